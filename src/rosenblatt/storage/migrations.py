@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+FORMAT_VERSION = 3
+
 # Format 1 had one section, `state`, of attributes. Any that is not named here describes the run.
 _PREDICTION = (
     *("n_features_in_", "feature_names_in_", "classes_", "coef_", "intercept_"),
@@ -28,7 +30,13 @@ _PRIVATE = {
 }
 
 
-def from_format_1(contents: dict[str, Any]) -> dict[str, Any]:
+def migrated(contents: dict[str, Any]) -> dict[str, Any]:
+    if contents["format_version"] == 1 and "state" in contents:
+        contents = _from_format_1(contents)
+    return contents
+
+
+def _from_format_1(contents: dict[str, Any]) -> dict[str, Any]:
     state = {"feature_names_in_": None} | contents.pop("state")
     parts: dict[str, dict[str, Any]] = {"prediction": {}, "run": {}, "training": {}}
     prediction, training = parts["prediction"], parts["training"]

@@ -18,10 +18,8 @@ from rosenblatt.messages import Setting
 from rosenblatt.models.registry import BY_CLASS_NAME
 from rosenblatt.models.stand_ins import STAND_INS
 from rosenblatt.storage.codec import Tensors, decode, encode
-from rosenblatt.storage.migrations import from_format_1
+from rosenblatt.storage.migrations import FORMAT_VERSION, migrated
 from rosenblatt.version import __version__
-
-FORMAT_VERSION = 2
 
 
 def save(model: Any, path: StrPath, *, trainable: bool = True) -> None:
@@ -144,9 +142,7 @@ def read_contents(path: StrPath) -> dict[str, Any]:
             else section
             for title, section in contents.items()
         }
-        return (
-            from_format_1(contents) if contents["format_version"] == 1 and "state" in contents else contents
-        )
+        return migrated(contents)
     except InputError:
         raise
     except (
