@@ -58,6 +58,7 @@ def update(
     data: Any,
     *,
     weight: str | None = None,
+    force: bool = False,
     reading: ReadOptions | None = None,
     callback: Callback | None = None,
 ) -> Update:
@@ -71,6 +72,8 @@ def update(
         Anything that `read_table` takes. It is read in pieces.
     weight : str, optional
         The name of the column that says how much each row counts, against the others of `data`.
+    force : bool
+        Learn even from a column that seems to be in another unit.
     reading : ReadOptions, optional
     callback : callable, optional
         Called with the `Progress`.
