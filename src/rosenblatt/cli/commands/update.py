@@ -21,6 +21,9 @@ def update(
     weight: Annotated[
         str | None, flag(metavar="COL", help="The column that says how much each row counts.")
     ] = None,
+    force: Annotated[
+        bool, flag("--force", help="Learn even from a column that seems to be in another unit.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Measure a model on new rows with labels, and let it learn from them."""
@@ -34,7 +37,7 @@ def update(
     check_destinations([output], files_of(data))
     with terminal.working("Updating") as progress:
         old = load_table_model(model)
-        result = workflow.update(old, data, weight=weight, reading=reading, callback=progress)
+        result = workflow.update(old, data, weight=weight, force=force, reading=reading, callback=progress)
     terminal.notice(*result.notices)
     save(as_saved(result.model), output)
     if as_json:
