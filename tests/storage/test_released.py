@@ -18,7 +18,8 @@ RELEASED = Path(__file__).parent / "released"
 def test_a_released_file_gives_its_scores_and_trains_on(path, tmp_path):
     save(load(path), tmp_path / path.name)  # so it passes through the current format too
     model, (X, y) = load(tmp_path / path.name), example("iris")
-    rows = path.with_suffix(".csv") if path.stem == "table" else X[::50]
+    tables = path.parent.glob(f"{path.stem.removesuffix('_units')}.*")
+    rows = next((table for table in tables if table.suffix != path.suffix), X[::50])
     score = getattr(model, "decision_function", model.predict)
     expected = json.loads(path.with_name("scores.json").read_text())[path.stem]
     assert_allclose(score(rows).ravel(), expected, rtol=1e-5)
