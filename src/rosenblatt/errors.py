@@ -5,6 +5,9 @@ import warnings
 
 from rosenblatt.messages import Message, Setting
 
+MOST_WARNINGS_REMEMBERED = 1_000
+_warned: dict[str, dict] = {}
+
 
 class InputError(ValueError):
     """Bad data, a bad setting or a bad destination. The message names the place and the cure.
@@ -37,8 +40,14 @@ def message_of(warning: Warning | str) -> str:
 
 
 def warn_caller(message: str, category: type[Warning]) -> None:
-    """Warn, and point at the first line outside this package."""
-    frame, level = sys._getframe(), 1
+    """Warn, and point at the first line outside this package.
+
+    Python remembers each text that it has shown, for ever. Ours quote the data, so we keep that record.
+    """
+    frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+        frame = frame.f_back
+    module = frame.f_globals.get("__name__", "<string>")
+    if len(registry := _warned.setdefault(module, {})) >= MOST_WARNINGS_REMEMBERED:
+        registry.clear()
+    warnings.warn_explicit(message, category, frame.f_code.co_filename, frame.f_lineno, module, registry)
