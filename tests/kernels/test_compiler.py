@@ -29,8 +29,10 @@ def install(tmp_path):
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA")}
     environment |= {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "file" / "cache")}
 
-    def compiles():
-        run = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
+    def compiles(first=""):
+        run = subprocess.run(
+            [sys.executable, "-c", first + SCRIPT], env=environment, capture_output=True, text=True
+        )
         assert run.stdout == "[0, 1, 2]\n", run.stderr
         return "Compiling" in run.stderr
 
@@ -51,6 +53,23 @@ def test_kernels_run_where_no_cache_can_be_written(install):
     (package / "kernels" / "__pycache__").touch()  # a file in the way stops even the superuser
     assert compiles()
     assert not list(package.parent.rglob("*.nbi"))
+
+
+def test_a_damaged_cache_is_compiled_again_and_mended(install):
+    package, compiles = install
+    assert compiles()
+    for pattern, kept in (("*.nbi", 0), ("*.nbc", 100)):
+        for path in package.rglob(pattern):
+            path.write_bytes(path.read_bytes()[:kept])
+        assert compiles()
+    assert not compiles()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on the size of files")
+def test_kernels_run_where_the_cache_has_no_room(install):
+    package, compiles = install
+    assert compiles("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))")
+    assert not list(package.rglob("*.nbc"))
 
 
 def test_switching_compilation_off_is_refused_with_the_cure():

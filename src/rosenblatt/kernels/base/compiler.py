@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, sigutils
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from rosenblatt.errors import InputError
@@ -29,12 +30,35 @@ _PACKAGE = "rosenblatt.kernels"
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
+class _OptionalCache(FunctionCache):
+    """Numba's own cache lets a damaged file or a full disk stop the program. This one only saves time."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            found = super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            self._start_afresh()
+            return None
+        # The index is written before the code, so it may point to a file that holds another signature's.
+        return found if found and found.signature.args == sigutils.normalize_signature(sig)[0] else None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:  # it reads the index too
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        with contextlib.suppress(OSError):
+            self.flush()
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     function.__qualname__ += f"_{_SOURCES:08x}"
     compiled = numba.njit(**OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile afresh in each process.
-        compiled.enable_caching()
+        compiled._cache = _OptionalCache(function)
     return cast(Function, compiled)
 
 
