@@ -1,7 +1,9 @@
 """Real worker processes, on loopback only."""
 
+import asyncio
 import os
 import socket
+import ssl
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -71,6 +73,24 @@ def test_a_local_cluster_listens_on_loopback_and_serves_no_dashboard(client):
     hosts = {c.laddr.ip for process in processes for c in process.net_connections() if c.status == "LISTEN"}
     assert hosts == {"127.0.0.1"}
     assert not client.cluster.scheduler.http_application.applications
+
+
+def test_a_local_cluster_turns_away_whoever_lacks_its_key(client):
+    async def connects(address, security):
+        arguments = security.get_connection_args("client")
+        if arguments["ssl_context"]:  # a stranger has no reason to doubt the server
+            arguments["ssl_context"].verify_mode = ssl.CERT_NONE
+        try:
+            await (await distributed.comm.connect(address, timeout=0.5, **arguments)).close()
+        except OSError:
+            return False
+        return True
+
+    stranger, workers = distributed.Security.temporary(), client.cluster.workers.values()
+    for address in (client.scheduler.address, *(a for w in workers for a in (w.address, w.worker_address))):
+        assert not asyncio.run(connects(address, stranger))
+        assert not asyncio.run(connects(address.replace("tls:", "tcp:"), distributed.Security()))
+    assert asyncio.run(connects(client.scheduler.address, client.security))
 
 
 @pytest.mark.parametrize("most_slices", [1024, 4])

@@ -23,6 +23,9 @@ def connect(cluster: Any) -> Iterator[Any]:
     """Yield a client for a scheduler's address, for "local", or the caller's own, which stays open."""
     try:
         import distributed
+
+        if cluster == "local":
+            import cryptography  # noqa: F401 (Dask makes the credentials with it)
     except ImportError:
         raise InputError(
             'Training on a cluster needs the dask extra. In the clone, run: pip install ".[dask]"'
@@ -65,7 +68,10 @@ def connect(cluster: Any) -> Iterator[Any]:
 
 @contextmanager
 def _local_cluster() -> Iterator[Any]:
-    """A worker process for each core. Nothing listens beyond loopback, and no web page is served."""
+    """A worker process for each core. Nothing listens beyond loopback, and no web page is served.
+
+    Whoever can connect can run code, so each connection needs a key that is made for this run.
+    """
     import dask
     import distributed
 
@@ -78,6 +84,7 @@ def _local_cluster() -> Iterator[Any]:
         dask.config.set(no_pages),
         distributed.LocalCluster(
             host=LOOPBACK,
+            security=True,
             n_workers=cpu_count(),
             threads_per_worker=1,
             dashboard_address=None,
