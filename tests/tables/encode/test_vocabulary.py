@@ -1,3 +1,4 @@
+import tracemalloc
 from collections import Counter
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -5,16 +6,18 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rosenblatt import load, save
+from rosenblatt import AssociationPerceptron, load, save
 from rosenblatt.errors import InputError
+from rosenblatt.storage.model_file import read_contents
 from rosenblatt.tables import TableEncoder
 from rosenblatt.tables.encode import vocabulary, words
 from rosenblatt.tables.encode.vocabulary import TermCounts, Vocabulary
 from rosenblatt.tables.read import pieces
-from rosenblatt.workflow import ColumnOptions, evaluate, inspect, predict, train
+from rosenblatt.workflow import ColumnOptions, evaluate, inspect, predict, train, update
 
 TEXTS = st.lists(st.none() | st.text("abC ,", max_size=12), min_size=1, max_size=8)
 REVIEWS = {
@@ -48,7 +51,7 @@ def test_a_text_has_a_term_where_one_of_its_words_or_pairs_matches_it(learned_fr
 
 
 @given(TEXTS, TEXTS)
-def test_every_word_is_kept_and_the_pairs_of_three_rows(first, second):
+def test_a_small_table_keeps_every_word_and_the_pairs_of_three_rows(first, second):
     counts = Counter(term for own, pairs in map(split, first + second) for term in {*own, *pairs})
     found = (TermCounts.of(series(first)) + TermCounts.of(series(second))).choose(1000, False)
     assert sorted(found) == sorted(term for term, rows in counts.items() if rows >= 3 or " " not in term)
@@ -111,7 +114,7 @@ def test_inspection_names_the_words(command):
 def test_banking77_is_learned_in_a_small_file(data, tmp_path):
     result = train(data / "work/banking77_train.csv.gz", test=data / "work/banking77_test.csv.gz", holdout=0)
     save(result.model, tmp_path / "model")
-    assert result.summary.test.accuracy >= 0.905
+    assert result.summary.test.accuracy >= 0.91
     assert (tmp_path / "model").stat().st_size < 20e6
 
 
@@ -143,3 +146,91 @@ def test_a_telling_word_is_kept_among_idle_ones_and_the_transformer_agrees():
     assert "note has “ox”" in names
     assert "note has “w1”" not in names
     assert TableEncoder().fit(rows.drop("y"), rows["y"]).get_feature_names_out().tolist() == names
+
+
+@given(TEXTS, TEXTS)
+def test_from_100_rows_on_every_term_is_in_three(first, second):
+    counts = TermCounts.of(series(first + [None] * 98)) + TermCounts.of(series(second))
+    terms, rows = counts.choose(1000, True), list(map(split, first + second))
+    for term in terms:
+        assert sum(any(fnmatchcase(each, term) for each in {*own, *pairs}) for own, pairs in rows) >= 3
+    common = Counter(word for own, _ in rows for word in set(own))
+    assert {word for word, count in common.items() if count >= 3} <= set(terms)
+
+
+def letters(n_rows, *odd):
+    texts = [f"the parcel was {('late', 'early')[n % 2]} again" for n in range(n_rows - len(odd))]
+    return pl.DataFrame({"note": [*odd, *texts], "y": np.arange(n_rows) % 2})
+
+
+def kept(model, tmp_path):
+    """The text of the model's file, with its arrays left out."""
+    save(model, tmp_path / "model")
+    return str(read_contents(tmp_path / "model")["table"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"stream": True}, {"estimator": AssociationPerceptron()}])
+def test_a_rare_name_is_not_in_the_model_file(tmp_path, monkeypatch, settings):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 1000)
+    letters(100, "ask Zorqua, Zorquas or Zorquan", "Zorqua again").write_csv(path := tmp_path / "t.csv")
+    text = kept(train(path, columns=ColumnOptions(text=["note"]), **settings).model, tmp_path)
+    assert "parcel" in text and "orq" not in text
+
+
+def test_a_sampled_column_is_judged_by_all_its_rows(monkeypatch):
+    monkeypatch.setattr(vocabulary, "MOST_COUNTED_BYTES", 10)
+    counts = TermCounts.of(series([f"usual rare{n}" for n in range(200)]), all_bytes=100)
+    assert counts.choose(100, False) == ("usual",)
+
+
+@pytest.mark.parametrize(("old", "new"), [(10, 100)])
+def test_an_update_stores_no_rare_name_either(tmp_path, old, new):
+    model = train(letters(old), columns=ColumnOptions(text=["note"])).model
+    text = kept(update(model, letters(new, "Zorqua wrote", "dented", "dented", "dented")).model, tmp_path)
+    assert "dented" in text and "orq" not in text
+
+
+@pytest.mark.parametrize(
+    "contact",
+    [
+        *("5550104477", "(555) 010-4477", "+44 20 7946 0958", "4111 1111 1111 1111", "06.12.34.56.78"),
+        *(
+            "DE89370400440532013000",
+            "０９０－１２３４－５６７８",
+            "j.doe+shop@mail.example.org",
+            "jörg@büro.de",
+        ),
+    ],
+)
+def test_no_part_of_a_long_number_or_an_address_is_kept_however_common(contact):
+    terms = TermCounts.of(series([f"ring {contact} at 5", f"電話{contact}です"] * 3)).choose(1000, True)
+    others = TermCounts.of(series(["ring", "at 5", "電話", "です"] * 3)).choose(1000, True)
+    assert terms == others
+
+
+@given(TEXTS, st.booleans())
+def test_amounts_are_shared_among_the_words_that_give_them(texts, with_fragments):
+    terms = TermCounts.of(series([*texts, "ab"] * 3)).choose(1000, with_fragments)
+    expected = Counter()
+    amounts = np.random.default_rng(0).integers(1, 9, (len(texts), len(terms))).astype(float)
+    for row, (own, pairs) in enumerate(map(split, texts)):
+        for position, term in enumerate(terms):
+            givers = {w for w in own if len(w) > 1 and fnmatchcase(w, term)} | ({term} & {*own, *pairs})
+            expected.update({(row, word): amounts[row, position] / len(givers) for word in givers})
+    shared = Vocabulary(terms).by_word(series(texts), scipy.sparse.csr_array(amounts))
+    found = {(row, word): share for row, word, share in zip(*shared, strict=True) if share}
+    assert found == pytest.approx(dict(expected))
+
+
+def test_the_memory_for_reasons_grows_in_step_with_the_text():
+    def peak(n_words):
+        texts = [" ".join(f"w{k}" for k in range(n_words))] * 4
+        terms = TermCounts.of(series(texts)).choose(10**5, False)
+        amounts = scipy.sparse.csr_array(np.ones((4, len(terms))))
+        tracemalloc.start()
+        Vocabulary(terms).by_word(series(texts), amounts)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(800) < 6 * peak(200)

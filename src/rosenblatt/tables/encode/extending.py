@@ -14,8 +14,13 @@ from rosenblatt.tables.schema import Column
 ROOM_TO_GROW = 2  # times the terms that training may keep
 
 
-def extended(encoding: Encoding, statistics: Statistics, n_classes: int) -> tuple[Encoding, np.ndarray]:
-    """The wider encoding, and where the present features stand in it. A column's new ones follow its old."""
+def extended(
+    encoding: Encoding, statistics: Statistics, n_classes: int, earlier_rows: float = 1
+) -> tuple[Encoding, np.ndarray]:
+    """The wider encoding, and where the present features stand in it. A column's new ones follow its old.
+
+    `earlier_rows` is how many the model has learned from: infinite if it does not know.
+    """
     if encoding.schema.indices is not None:
         return encoding, np.arange(encoding.width)
     most = ROOM_TO_GROW * most_terms(
@@ -23,7 +28,10 @@ def extended(encoding: Encoding, statistics: Statistics, n_classes: int) -> tupl
     )
     pairs = zip(encoding.spans, statistics.columns, strict=True)
     wider = replace(
-        encoding, encoders=tuple(_extended(column, own, counts, most) for (column, own, _), counts in pairs)
+        encoding,
+        encoders=tuple(
+            _extended(column, own, counts, most, earlier_rows) for (column, own, _), counts in pairs
+        ),
     )
     places = [
         new.start + np.arange(old.stop - old.start)
@@ -32,7 +40,9 @@ def extended(encoding: Encoding, statistics: Statistics, n_classes: int) -> tupl
     return wider, np.concatenate(places)
 
 
-def _extended(column: Column, encoder: Encoder, statistics: ColumnStatistics, most: int) -> Encoder:
+def _extended(
+    column: Column, encoder: Encoder, statistics: ColumnStatistics, most: int, earlier_rows: float
+) -> Encoder:
     if encoder.bounds:
         parts = encoder.date_parts + choose_parts(statistics.date_parts, encoder.date_parts)
         return replace(encoder, bounds=bounds_of(encoder.bounds + statistics.bounds), date_parts=parts)
@@ -40,8 +50,7 @@ def _extended(column: Column, encoder: Encoder, statistics: ColumnStatistics, mo
         room, with_fragments = most - len(encoder.terms), encoder.vocabulary.has_fragments
         return replace(
             encoder,
-            terms=encoder.terms
-            + statistics.terms.choose(room, with_fragments, encoder.terms, every_word=True),
+            terms=encoder.terms + statistics.terms.choose(room, with_fragments, encoder.terms, earlier_rows),
         )
     unseen = statistics.categories.keys() - set(encoder.categories)
     if not column.exact:

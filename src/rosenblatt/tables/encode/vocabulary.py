@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
 
@@ -12,12 +12,20 @@ import numpy as np
 import polars as pl
 import scipy
 
-from rosenblatt.tables.encode.words import fragments, is_fragment, slices, words_and_phrases
+from rosenblatt.tables.encode.words import (
+    BLANKED,
+    fragments,
+    is_fragment,
+    slices,
+    without_contacts,
+    words_and_phrases,
+)
 from rosenblatt.tables.parse.cells import spread
 
 MOST_COUNTED, MOST_COUNTED_BYTES = 2**19, 2**25
 SLICES_AT_ONCE = 2  # adding counts up costs as much as counting
-FEWEST_ROWS = 3  # for a phrase or a fragment; any word is kept
+FEWEST_ROWS = 3  # a rarer term teaches little, and may give a person away
+FEWEST_GUARDED_ROWS = 100  # a smaller table has little but rare words, and keeps them
 MOST_TERMS, MOST_TERM_WEIGHTS = 2**18, 2**23
 # Fragments let `charged` learn from `charge`, and make a row about five times as long. That pays while
 # words are scarce: in few texts, or short ones.
@@ -25,15 +33,21 @@ SCARCE_IN_ALL, SCARCE_IN_A_TEXT = 2**20, 100
 FEWEST_TESTED_ROWS = 100  # in fewer, even a telling word would look like chance
 FALSE_DISCOVERIES = 0.05  # the share of the telling terms that may be so by chance
 _KEYS = ("term", "is_word", "label")
+_ADDED_UP = pl.sum("rows"), pl.min("lowest"), pl.max("highest")
 
 
 @dataclass(frozen=True, eq=False)
 class TermCounts:
-    """How many `rows` of each `label` have each word and phrase. Past `MOST_COUNTED`, the rarest are lost."""
+    """How many `rows` of each `label` have each word and phrase. Past `MOST_COUNTED`, the rarest are lost.
+
+    The `lowest` and `highest` hash of their texts say which rows have a word that only one or two have.
+    """
 
     counts: pl.DataFrame
     labels: Counter[str]
     words: int
+    n_rows: int
+    """Of the column, whether or not they were all counted."""
 
     @classmethod
     def of(cls, texts: pl.Series, labels: pl.Series | None = None, all_bytes: int = 0) -> Self:
@@ -42,63 +56,74 @@ class TermCounts:
         If the whole column has `all_bytes` above `MOST_COUNTED_BYTES`, a sample of these rows is counted.
         """
         own = pl.repeat("", len(texts), eager=True) if labels is None else labels.fill_null("")
-        most = len(texts) * MOST_COUNTED_BYTES // max(all_bytes, 1) + 1
+        n_rows, most = len(texts), len(texts) * MOST_COUNTED_BYTES // max(all_bytes, 1) + 1
         texts, own = spread(texts, most), spread(own, most).alias("label")
         parts = (cls._of_few(texts[some], own[some]) for some in slices(texts))
         total = next(parts)
         while batch := list(islice(parts, SLICES_AT_ONCE)):
             total = total._with(*batch)
-        return total
+        return replace(total, n_rows=n_rows)
 
     @classmethod
     def _of_few(cls, texts: pl.Series, labels: pl.Series) -> Self:
-        found = words_and_phrases(texts)
-        once = found.unique()
+        found = words_and_phrases(without_contacts(texts))
+        once, hashes = found.unique(), texts.hash().cast(pl.UInt32, wrap_numerical=True)
         counts = (
-            once.with_columns(labels.gather(once["row"])).group_by(_KEYS).agg(rows=pl.len().cast(pl.Int64))
+            once.with_columns(labels.gather(once["row"]), hash=hashes.gather(once["row"]))
+            .group_by(_KEYS)
+            .agg(rows=pl.len().cast(pl.Int64), lowest=pl.min("hash"), highest=pl.max("hash"))
+            .filter(~pl.col("term").str.contains(BLANKED, literal=True))
         )
-        return cls(counts, Counter(dict(labels.value_counts().iter_rows())), int(found["is_word"].sum()))
+        label_counts = Counter(dict(labels.value_counts().iter_rows()))
+        return cls(counts, label_counts, int(found["is_word"].sum()), len(texts))
 
     def __add__(self, other: Self) -> Self:
         return self._with(other)
 
     def _with(self, *others: Self) -> Self:
         parts = self, *others
-        counts = pl.concat([own.counts for own in parts]).group_by(_KEYS).sum()
+        counts = pl.concat([own.counts for own in parts]).group_by(_KEYS).agg(_ADDED_UP)
         if len(counts) > MOST_COUNTED:  # all that are as rare go together, and a phrase before a word
             ranks = 2 * counts["rows"].to_numpy() + counts["is_word"].to_numpy()
             counts = counts.filter(ranks > np.partition(ranks, -MOST_COUNTED - 1)[-MOST_COUNTED - 1])
-        return type(self)(
-            counts, sum((own.labels for own in parts), Counter()), sum(own.words for own in parts)
-        )
+        labels = sum((own.labels for own in parts), Counter[str]())
+        return type(self)(counts, labels, sum(own.words for own in parts), sum(own.n_rows for own in parts))
 
     @property
     def words_are_scarce(self) -> bool:
         return self.words <= min(SCARCE_IN_ALL, SCARCE_IN_A_TEXT * self.labels.total())
 
     def choose(
-        self, most: int, with_fragments: bool, known: Collection[str] = (), every_word: bool = False
+        self, most: int, with_fragments: bool, known: Collection[str] = (), earlier_rows: float = 0
     ) -> tuple[str, ...]:
-        """The terms worth a weight, beyond those `known`: words, then phrases and fragments."""
-        counts = pl.concat([self.counts, self._fragments()]) if with_fragments else self.counts
+        """The terms worth a weight, beyond those `known`: words, then phrases and fragments.
+
+        A model that has learned from `earlier_rows` takes new words without a test of whether they tell.
+        """
+        counts = self.counts.select(*_KEYS, "rows")
+        counts = pl.concat([counts, self._fragments()]) if with_fragments else counts
         terms = counts.group_by("term", "is_word").agg(pl.sum("rows"))
         is_word, wanted = pl.col("is_word"), pl.col("rows") >= FEWEST_ROWS
         if len(self.labels) > 1 and self.labels.total() >= FEWEST_TESTED_ROWS:
-            wanted = pl.col("term").is_in(self._telling(counts).implode()) | (is_word & every_word)
-        else:
+            wanted &= pl.col("term").is_in(self._telling(counts).implode()) | (is_word & (earlier_rows > 0))
+        elif self.n_rows + earlier_rows < FEWEST_GUARDED_ROWS:
             wanted |= is_word
         is_known = pl.col("term").is_in(pl.Series(list(known), dtype=pl.String).implode())
         commonest = terms.filter(wanted, ~is_known).top_k(max(most, 0), by=["rows", "is_word", "term"])
         return tuple(commonest.sort(~is_word, "term")["term"])
 
     def _fragments(self) -> pl.DataFrame:
-        """A row counts once for each of its words that has the fragment."""
+        """Those that enough rows have. A row counts once for each of its words that has the fragment."""
         words = self.counts.filter("is_word")
         distinct = words["term"].unique()
         pairs = [(word, fragment) for word in distinct for fragment in fragments(word)]
         links = pl.DataFrame(pairs, {"term": pl.String, "fragment": pl.String}, orient="row")
-        found = words.join(links, on="term").select("label", "rows", term="fragment", is_word=False)
-        return found.group_by(_KEYS).sum()
+        found = words.join(links, on="term").with_columns(term="fragment", is_word=False)
+        # One row may have `anna`, `annas` and `hanna`, so a sum over words cannot tell how many rows do.
+        texts = pl.col("lowest").append(pl.col("highest")).n_unique()
+        fewest = found.group_by("term").agg(pl.max("rows"), texts=texts)
+        common = fewest.filter(pl.max_horizontal("rows", "texts") >= FEWEST_ROWS)
+        return found.join(common, on="term", how="semi").group_by(_KEYS).agg(pl.sum("rows"))
 
     def _telling(self, counts: pl.DataFrame) -> pl.Series:
         """The terms that some label has too often for chance, by Benjamini and Hochberg's procedure.
@@ -155,12 +180,11 @@ class Vocabulary:
         has, implies, words = self._links(texts)
         givers = has.astype(np.float64) @ implies
         givers.data = 1 / givers.data
-        pairs = has.tocoo()
-        shares = (
-            scipy.sparse.csr_array(amounts.multiply(givers))[pairs.row]
-            .multiply(implies[pairs.col])
-            .sum(axis=1)
-        )
+        each, pairs = scipy.sparse.csr_array(amounts.multiply(givers)), has.tocoo()
+        each.sum_duplicates()  # sorts each row, which is then searched by halving
+        given = implies[pairs.col].tocoo()
+        found = each[pairs.row[given.row], given.col] if given.nnz else np.zeros(0)
+        shares = np.bincount(given.row, found, pairs.nnz)
         return pairs.row, words.gather(pairs.col).to_list(), shares
 
     def _links(self, texts: pl.Series) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array, pl.Series]:

@@ -14,6 +14,11 @@ EMOJI = r"\p{Extended_Pictographic}"
 _ALONE = rf"\p{{Sc}}{EMOJI}{UNSPACED}"
 # The joiner and the variation selectors inside an emoji would otherwise count as letters.
 _WORD = rf"\p{{Regional_Indicator}}{{2}}|[{_ALONE}]|[\w--[{_ALONE}\u200d\ufe0e\ufe0f]]+"
+_LETTER = rf"[\w--{UNSPACED}]"
+_ADDRESS = rf"[{_LETTER}.+%'-]+[@＠][{_LETTER}-]+(?:[.．][{_LETTER}-]+)+"
+_LONG_NUMBER = r"[a-zA-Z_]*\d(?:[\s./()．（）\p{Pd}]{0,3}\d){5,}[a-zA-Z_]*"
+BLANKED = "000000"
+"""The word that stands for a contact. It is one itself, so no other word holds it."""
 LONGEST_WORD = 40
 FRAGMENT_LENGTHS = (2, 3, 4)
 SLICE_BYTES = 2**20
@@ -47,6 +52,15 @@ def words_and_phrases(texts: pl.Series) -> pl.DataFrame:
             words.select(row, pl.when(three).then(pair + term.shift(-2)).alias("term"), is_word=False)
         )
     return pl.concat(found).drop_nulls()
+
+
+def without_contacts(texts: pl.Series) -> pl.Series:
+    """Blank out e-mail addresses, and numbers of six digits or more, as phones, cards and accounts have.
+
+    >>> without_contacts(pl.Series(["Ring (555) 010-4477 by 5 or ask j.doe@example.org"])).item()
+    'Ring ( 000000  by 5 or ask  000000 '
+    """
+    return texts.str.replace_all(_ADDRESS, BLANKED).str.replace_all(_LONG_NUMBER, f" {BLANKED} ")
 
 
 def fragments(word: str) -> set[str]:
