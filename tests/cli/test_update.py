@@ -3,7 +3,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rosenblatt import Perceptron, load, save
+from rosenblatt import Perceptron, load, save, workflow
+from rosenblatt.workflow import update
 
 OLD = "home,kg,bird\nsea,9,albatross\nwood,1,owl\nsea,8,albatross\nwood,2,owl\n"
 
@@ -39,3 +40,23 @@ def test_an_estimator_saved_from_python_stays_one(command):
     assert command("update", "m", "new.csv", "-o", "m").status == 0
     model = load("m")
     assert (model.stop_reason_, model.predict(pl.DataFrame({"kg": [1]})).tolist()) == ("partial_fit", ["owl"])
+
+
+@pytest.mark.parametrize("output", ["m", "other"])
+def test_of_two_updates_at_once_the_later_refuses(command, trained, monkeypatch, output):
+    def update_during_another(model, *arguments, **settings):
+        save(update(model, {"home": ["cliff"], "kg": [8], "bird": ["albatross"]}).model, output)
+        return update(model, *arguments, **settings)
+
+    monkeypatch.setattr(workflow, "update", update_during_another)
+    outcome = command("update", "m", "new.csv", "-o", output)
+    assert (outcome.status, f"{output} since this one began" in outcome.err) == (2, True)
+    assert {"home=cliff", "home=barn"} & set(load(output).feature_names) == {"home=cliff"}
+    assert {path.name for path in Path().iterdir()} == {"m", output, "old.csv", "new.csv"}
+
+
+def test_an_update_refuses_while_another_is_replacing_the_file(command, trained):
+    before = Path("m").read_bytes()
+    Path(".m.lock").touch()
+    assert "Another run is writing" in command("update", "m", "new.csv", "-o", "m").err
+    assert Path("m").read_bytes() == before and Path(".m.lock").exists()

@@ -151,6 +151,29 @@ def test_a_file_that_this_release_would_not_write_is_refused(path, change, cause
         load(path)
 
 
+def stored(kind, **parts):
+    return {"type": kind, "parts": parts}
+
+
+SOME = stored("tensor", name="intercept_")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        stored("masked", shape=[10**6, 10**6], bits=SOME, values=SOME),
+        stored("mostly_zeros", shape=[2**29], places=[0, 1, 2], values=SOME),
+        [stored("mostly_zeros", shape=[2**26], places=[0, 1, 2], values=SOME)] * 5,
+        stored("strings", items=["x" * 10**5] + [""] * 10**4),
+    ],
+    ids=["masked", "one array", "many arrays", "one long string"],
+)
+def test_a_small_file_cannot_ask_for_huge_arrays(path, value):
+    rewrite(path, lambda contents: contents["run"].update(history_=value))
+    with pytest.raises(InputError, match="more memory than a model file may: 2 GiB"):
+        load(path)
+
+
 @pytest.fixture(scope="module", params=[*FOR_TABLES, "regressor"])
 def fitted(request):
     model = MODELS[request.param].load()(max_iter=3)

@@ -5,6 +5,8 @@ JSON scalars and lists stand for themselves. Anything else is an object whose `t
 
 import datetime
 import math
+import operator
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from typing import Any
@@ -16,6 +18,8 @@ from rosenblatt.errors import InputError
 
 Tensors = dict[str, np.ndarray]
 
+MAX_UNPACKED_BYTES, MAX_UNPACKED_TIMES = 2**31, 100
+"""A file's arrays may take so many bytes, or so many times its size. Masking saves a factor of 64 at most."""
 _LARGE = 4096
 _DATES: dict[str, Any] = {"datetime": datetime.datetime, "date": datetime.date}
 
@@ -80,16 +84,33 @@ def encode(value: Any, name: str, tensors: Tensors) -> Any:
     )
 
 
-def decode(stored: Any, tensors: Tensors) -> Any:
+class Allowance:
+    """The memory that one file's arrays may still take, since a compact one states its own size."""
+
+    def __init__(self, source: str, file_bytes: int) -> None:
+        self._source, self._left = source, max(MAX_UNPACKED_BYTES, MAX_UNPACKED_TIMES * file_bytes)
+
+    def take(self, shape: Sequence[int], item_bytes: int) -> None:
+        self._left -= math.prod(max(operator.index(length), 1) for length in shape) * item_bytes
+        if self._left < 0:
+            raise InputError(
+                f"{self._source} asks for more memory than a model file may: {MAX_UNPACKED_BYTES >> 30} GiB, "
+                f"or {MAX_UNPACKED_TIMES} times its own size. Copy it again, or train again."
+            )
+
+
+def decode(stored: Any, tensors: Tensors, allowance: Allowance) -> Any:
     """Undo `encode`. Raises KeyError, TypeError or ValueError on anything that `encode` would not write."""
     if isinstance(stored, list):
-        return [decode(item, tensors) for item in stored]
+        return [decode(item, tensors, allowance) for item in stored]
     if not isinstance(stored, dict):
         return stored
-    parts = {key: decode(part, tensors) for key, part in dict(stored["parts"]).items()}
+    parts = {key: decode(part, tensors, allowance) for key, part in dict(stored["parts"]).items()}
     match kind := stored["type"]:
         case "tensor":
-            return tensors[parts["name"]]
+            tensor = tensors[parts["name"]]
+            allowance.take(tensor.shape, tensor.itemsize)  # it may be named many times, and copied each time
+            return tensor
         case "tuple":
             return tuple(parts["items"])
         case "dict":
@@ -113,10 +134,12 @@ def decode(stored: Any, tensors: Tensors) -> Any:
             matrix.check_format(full_check=True)
             return matrix
         case "masked":
+            allowance.take(parts["shape"], parts["values"].itemsize)
             array = np.zeros(parts["shape"], parts["values"].dtype)
             array[np.unpackbits(parts["bits"], count=array.size).reshape(array.shape) > 0] = parts["values"]
             return array
         case "mostly_zeros":  # of format 1
+            allowance.take(parts["shape"], parts["values"].itemsize)
             array = np.zeros(parts["shape"], parts["values"].dtype)
             array.flat[parts["places"]] = parts["values"]
             return array
@@ -124,8 +147,12 @@ def decode(stored: Any, tensors: Tensors) -> Any:
             return np.rec.fromarrays(list(parts.values()), [(key, part.dtype) for key, part in parts.items()])
         case "times":
             return parts["ticks"].view(np.dtype(parts["dtype"]))[()]
-        case "objects" | "strings":
-            return np.array(parts["items"], object if kind == "objects" else None)
+        case "objects":
+            return np.array(parts["items"], object)
+        case "strings":  # each takes the room of the longest
+            items = np.array(parts["items"], object)
+            allowance.take(items.shape, 4 * max(map(len, items.flat), default=0))
+            return np.array(parts["items"])
         case "fields" | "weights" | "column_stats" | "scaling":  # format 1 had the last three
             return parts
     raise ValueError(f"unknown type {kind!r}")

@@ -12,12 +12,12 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from rosenblatt.destinations import StrPath, atomic_write
+from rosenblatt.destinations import StrPath, Version, atomic_write, cannot_write
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting
 from rosenblatt.models.registry import BY_CLASS_NAME
 from rosenblatt.models.stand_ins import STAND_INS
-from rosenblatt.storage.codec import Tensors, decode, encode
+from rosenblatt.storage.codec import Allowance, Tensors, decode, encode
 from rosenblatt.storage.migrations import FORMAT_VERSION, migrated
 from rosenblatt.version import __version__
 
@@ -42,6 +42,11 @@ def save(model: Any, path: StrPath, *, trainable: bool = True) -> None:
     ...     load(f"{folder}/switch.safetensors").predict([[0.9]]).tolist()
     ['on']
     """
+    write_contents(path, *contents_of(model, trainable))
+
+
+def contents_of(model: Any, trainable: bool = True) -> tuple[dict[str, Any], Any]:
+    """The sections and the table that `write_contents` takes."""
     estimator, table = model, None
     if hasattr(model, "to_metadata"):
         estimator, table = model.estimator, model.to_metadata()
@@ -50,7 +55,7 @@ def save(model: Any, path: StrPath, *, trainable: bool = True) -> None:
         raise InputError(f"save takes one of rosenblatt's own models, not a {kind}.")
     estimator._require_fitted()
     parts = {part: estimator._part(part) for part in _parts(trainable and estimator._can_go_on())}
-    write_contents(path, {"estimator": kind, "settings": estimator.get_params(), **parts}, table=table)
+    return {"estimator": kind, "settings": estimator.get_params(), **parts}, table
 
 
 def load(path: StrPath) -> Any:
@@ -97,7 +102,9 @@ def _checking(path: StrPath) -> Iterator[None]:
         raise _damaged(path, error) from None
 
 
-def write_contents(path: StrPath, sections: dict[str, Any], table: Any = None) -> None:
+def write_contents(
+    path: StrPath, sections: dict[str, Any], table: Any = None, replaces: Version | None = None
+) -> None:
     """Write sections (strings, or dicts of values) with a version and a checksum. `table` is plain JSON."""
     tensors: Tensors = {}
     encoded = {
@@ -109,12 +116,12 @@ def write_contents(path: StrPath, sections: dict[str, Any], table: Any = None) -
     text = json.dumps(
         {"format_version": FORMAT_VERSION, "written_by": __version__, **encoded, "table": table}
     )
-    with atomic_write(path) as scratch:
+    with atomic_write(path, replaces) as scratch:
         mode = scratch.stat().st_mode
         try:
             save_file(tensors, scratch, metadata={"rosenblatt": text, "sha256": _checksum(text, tensors)})
         except SafetensorError as error:
-            raise InputError(f"Cannot write {path}: {error}") from None
+            raise cannot_write(path, error) from None
         scratch.chmod(mode)
 
 
@@ -136,8 +143,9 @@ def read_contents(path: StrPath) -> dict[str, Any]:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["sha256"] != _checksum(metadata["rosenblatt"], tensors):
             raise ValueError("the checksum does not match")
+        allowance = Allowance(str(path), Path(path).stat().st_size)
         contents = {
-            title: {name: decode(value, tensors) for name, value in section.items()}
+            title: {name: decode(value, tensors, allowance) for name, value in section.items()}
             if isinstance(section, dict) and title != "table"
             else section
             for title, section in contents.items()

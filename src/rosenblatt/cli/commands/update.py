@@ -29,17 +29,18 @@ def update(
     """Measure a model on new rows with labels, and let it learn from them."""
     from rosenblatt import workflow
     from rosenblatt.cli.summaries import show_update
-    from rosenblatt.destinations import check_destinations
-    from rosenblatt.storage.model_file import save
+    from rosenblatt.destinations import check_destinations, version_of
+    from rosenblatt.storage.model_file import contents_of, write_contents
     from rosenblatt.tables.read.pieces import files_of
     from rosenblatt.workflow.loading import as_saved, load_table_model
 
     check_destinations([output], files_of(data))
+    replaces = version_of(output)  # before the model is read, so that no other run's update can be lost
     with terminal.working("Updating") as progress:
         old = load_table_model(model)
         result = workflow.update(old, data, weight=weight, force=force, reading=reading, callback=progress)
     terminal.notice(*result.notices)
-    save(as_saved(result.model), output)
+    write_contents(output, *contents_of(as_saved(result.model)), replaces)
     if as_json:
         terminal.say_json(result.to_json())
     else:
