@@ -36,6 +36,9 @@ Positive = Annotated[str | None, flag(metavar="LABEL", help="Take this class aga
 Threshold = Annotated[
     str | None, flag(metavar="X|p=P|cost=C", help="With two classes: in place of the saved threshold.")
 ]
+EscapeFormulas = Annotated[
+    bool, flag(help="In CSV, put an apostrophe before text that a spreadsheet would run. Default: yes.")
+]
 Seed = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")
 ]
@@ -82,7 +85,9 @@ def column_flags(
     target: Annotated[
         str | None, flag(metavar="COL", help="The labels, by name or position. Default: last.")
     ] = None,
-    drop: Annotated[list[str] | None, flag(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    drop: Annotated[
+        list[str] | None, flag(metavar="COL", help="Leave a column out. For several: A,B.")
+    ] = None,
     keep: Annotated[list[str] | None, flag(metavar="COL", help="Use a column that looks like an ID.")] = None,
     group: Annotated[
         str | None, flag(metavar="COL", help="Hold out rows that share this column's value together.")

@@ -38,17 +38,18 @@ def say_json(value: dict[str, Any]) -> None:
     print(json.dumps(value | notices, indent=2, allow_nan=False))
 
 
-def say_csv(frame: Any, header: bool = True) -> None:
-    """A Polars frame as UTF-8 CSV. Only a terminal has its control characters spelled out."""
+def say_csv(frame: Any, header: bool, escape_formulas: bool) -> int:
+    """A Polars frame, as `write_block` writes CSV. Only a terminal has its control characters spelled out."""
     from rosenblatt.tables.writing import write_block
 
     text = io.BytesIO()
-    write_block(frame, text, "csv", header)
+    escaped = write_block(frame, text, "csv", header, escape_formulas)
     if sys.stdout.isatty():
         say(*text.getvalue().decode().removesuffix("\n").split("\n"))
     else:
         sys.stdout.buffer.write(text.getvalue())
         sys.stdout.buffer.flush()
+    return escaped
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.destinations import StrPath
+from rosenblatt.errors import TableWarning, warn_caller
 from rosenblatt.scores import probabilities
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.pieces import AlignedPieces
@@ -15,8 +16,9 @@ from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation
 from rosenblatt.tables.options import ColumnRef
 from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Table, column_names
-from rosenblatt.tables.writing import write_table
+from rosenblatt.tables.writing import escape_notices, write_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +27,14 @@ class Predictions:
     """The carried columns, then `prediction`, then any scores, probabilities and reasons."""
     notices: tuple[str, ...]
 
-    def write(self, path: StrPath) -> None:
-        """Write `.csv`, `.tsv`, `.jsonl` or `.parquet`, whole or not at all."""
-        write_table(self.frame, path)
+    def write(self, path: StrPath, *, escape_formulas: bool = True) -> None:
+        """Write `.csv`, `.tsv`, `.jsonl` or `.parquet`, whole or not at all.
+
+        With `escape_formulas`, CSV has an apostrophe before text that a spreadsheet would run, and a
+        `TableWarning` counts those cells.
+        """
+        for notice in escape_notices(write_table(self.frame, path, escape_formulas)):
+            warn_caller(notice, TableWarning)
 
 
 def predict(
@@ -98,7 +105,7 @@ class PredictionsInPieces:
             scores,
             probabilities,
         )
-        self._explain = explain
+        self._explain, self._escaped = explain, 0
         self._carry = [carry] if isinstance(carry, str | int) else carry
         self._pieces = AlignedPieces(data, reading, model.encoding, model.labels.known, self._carry)
 
@@ -131,8 +138,8 @@ class PredictionsInPieces:
                 )
         return results
 
-    def write(self, path: StrPath) -> None:
-        write_table(self, path)
+    def write(self, path: StrPath, *, escape_formulas: bool = True) -> None:
+        self._escaped = write_table(self, path, escape_formulas)
 
     @property
     def n_rows(self) -> int:
@@ -141,7 +148,7 @@ class PredictionsInPieces:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return tuple(self._pieces.notices)
+        return (*self._pieces.notices, *escape_notices(self._escaped))
 
 
 def _in_words(explanation: Explanation, names: Sequence[str], predicted: str) -> list[str]:
@@ -166,6 +173,7 @@ def _by_class(prefix: str, names: Sequence[str], values: np.ndarray) -> list[pl.
 
 
 def _beside(results: list[pl.Series], table: Table, carry: Sequence[ColumnRef]) -> pl.DataFrame:
+    carry = split_lists(carry, table.names)
     carried = [
         table.cells[name] for name in dict.fromkeys(name for ref in carry for name in table.find_all(ref))
     ]

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from rosenblatt.cli import terminal
-from rosenblatt.cli.options import Data, Json, Positive, column_flags, flag, reading_flags, takes
+from rosenblatt.cli.options import (
+    Data,
+    EscapeFormulas,
+    Json,
+    Positive,
+    column_flags,
+    flag,
+    reading_flags,
+    takes,
+)
 from rosenblatt.cli.spelling import with_flags
 from rosenblatt.destinations import check_destinations
 
@@ -38,6 +47,7 @@ def check(
     mark: Annotated[
         Path | None, flag(metavar="FILE", help="Write the table with its perfectly predicted rows marked.")
     ] = None,
+    escape_formulas: EscapeFormulas = True,
     positive: Positive = None,
     missing: Annotated[
         Literal["drop", "fill"],
@@ -70,6 +80,7 @@ def check(
             trials=trials,
             order=order[0].split(",") if len(order) == 1 else order,
             mark=mark,
+            escape_formulas=escape_formulas,
             columns=replace(columns, weight=weight),
             reading=reading,
             positive=positive,

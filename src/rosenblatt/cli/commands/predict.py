@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rosenblatt.cli import terminal
-from rosenblatt.cli.options import Data, ModelFile, Threshold, flag, reading_flags, takes
+from rosenblatt.cli.options import Data, EscapeFormulas, ModelFile, Threshold, flag, reading_flags, takes
 from rosenblatt.destinations import check_destinations
 
 if TYPE_CHECKING:
@@ -40,10 +40,11 @@ def predict(
     carry: Annotated[
         list[str] | None, flag(metavar="COL", help="Copy a column to the output. Repeatable.")
     ] = None,
+    escape_formulas: EscapeFormulas = True,
 ) -> None:
     """Predict a label for each row of a table."""
     from rosenblatt.tables.read.pieces import files_of
-    from rosenblatt.tables.writing import output_format, write_table
+    from rosenblatt.tables.writing import escape_notices, output_format, write_table
     from rosenblatt.training.progress import Progress
     from rosenblatt.workflow import PredictionsInPieces
     from rosenblatt.workflow.loading import load_table_model
@@ -70,10 +71,9 @@ def predict(
                 progress(Progress(stage=f"{result.n_rows:,} rows"))
 
         if output is None:
-            for number, frame in enumerate(frames()):
-                terminal.say_csv(frame, header=not number)
+            escaped = sum(terminal.say_csv(frame, not k, escape_formulas) for k, frame in enumerate(frames()))
         else:
-            write_table(frames(), output)
-    terminal.notice(*result.notices)
+            escaped = write_table(frames(), output, escape_formulas)
+    terminal.notice(*result.notices, *escape_notices(escaped))
     if output is not None:
         terminal.notice(f"Wrote a prediction for each of the {result.n_rows:,} rows to {output}.")

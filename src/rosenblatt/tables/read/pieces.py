@@ -20,6 +20,7 @@ from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.read.files import Keeping, Piped, open_file, source_name
 from rosenblatt.tables.read.formats import Piece, format_of
 from rosenblatt.tables.read.formats.frames import from_columns, from_memory
+from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Hints, Table
 
 PIECE_BYTES = 16 * 2**20
@@ -85,7 +86,11 @@ def _paths(path: str) -> list[str]:
 
 def _for_later_files(first: Table, hints: Hints) -> Hints:
     """Later files may or may not repeat the header. The first one's names tell which."""
-    spelled = [first.names.index(str(ref)) + 1 for ref in hints.verbatim if ref in first.names]
+    spelled = [
+        first.names.index(str(ref)) + 1
+        for ref in split_lists(hints.verbatim, first.names)
+        if ref in first.names
+    ]
     return replace(hints, verbatim=(*hints.verbatim, *spelled), names=first.names)
 
 

@@ -20,8 +20,9 @@ from rosenblatt.tables.infer.labelled import Labelled, hints_for_training
 from rosenblatt.tables.options import ColumnRef
 from rosenblatt.tables.read.files import is_pipe, read_pipe
 from rosenblatt.tables.read.pieces import files_of, is_path
+from rosenblatt.tables.references import with_lists_split
 from rosenblatt.tables.table import Table
-from rosenblatt.tables.writing import output_format, write_table
+from rosenblatt.tables.writing import escape_notices, output_format, write_table
 from rosenblatt.workflow.checking.assumptions import assumption
 from rosenblatt.workflow.checking.comparing import Checker
 from rosenblatt.workflow.checking.design import Terms, formula_columns, main_effects
@@ -49,6 +50,7 @@ def check(
     trials: ColumnRef | None = None,
     order: Sequence[object] = (),
     mark: StrPath | None = None,
+    escape_formulas: bool = True,
     columns: ColumnOptions | None = None,
     reading: ReadOptions | None = None,
     positive: object = None,
@@ -76,6 +78,8 @@ def check(
         The classes of an ordinal model, from the lowest up.
     mark : path, optional
         Write the table there, with a column `perfect`: 1, 0, or empty for a row that was left out.
+    escape_formulas : bool
+        Whether CSV written by `mark` has an apostrophe before text that a spreadsheet would run.
     columns : ColumnOptions, optional
         Its `weight` is a column of frequencies.
     reading : ReadOptions, optional
@@ -128,6 +132,7 @@ def check(
             tell(notice)
     else:
         table, cells = _read(data, reading, columns, mark)
+        columns = with_lists_split(columns, table.names)
         model = None if formula is None else _parse(formula, table, columns, trials, fit_intercept)
         observed = read_observations(table, columns, model, trials, family, tell)
     before = observed = without_text(observed, tell) if model is None else observed
@@ -151,7 +156,9 @@ def check(
     checker = Checker(observed, terms.design, fit_intercept, margin, Clock(time_limit, callback), tell)
     verdict, comparisons = checker.run(family, labels)
     if mark is not None and cells is not None and verdict.result is not None:
-        write_table(marked(cells, observed.positions, observed.positions[verdict.result.perfect_rows]), mark)
+        cells = marked(cells, observed.positions, observed.positions[verdict.result.perfect_rows])
+        for notice in escape_notices(write_table(cells, mark, escape_formulas)):
+            tell(notice)
     return TableCheck(
         observed.table.source,
         observed.table.line_word,

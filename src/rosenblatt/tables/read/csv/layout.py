@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, override, quoted
+from rosenblatt.tables.escaping import unescaped
 from rosenblatt.tables.options import SEPARATOR_NAMES, ReadOptions
 from rosenblatt.tables.parse.numbers import looks_numeric, shows_mark
 from rosenblatt.tables.read.csv.dialect import guess_dialect
@@ -15,6 +18,7 @@ from rosenblatt.tables.read.header import Row
 from rosenblatt.tables.read.heading import Heading, find_heading
 from rosenblatt.tables.read.text import Text
 from rosenblatt.tables.read.trimming import Trimming
+from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Description, Hints, Role, check_width, column_names, resolve
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?|")
@@ -41,6 +45,8 @@ class Layout:
     """The last column's values in the first rows, if they are few. They show up one that was cut short."""
     roles: dict[str, Role]
     notices: tuple[str, ...]
+    with_apostrophe: tuple[str, ...] = ()
+    """The model's labels and categories that start with one, which is then no escape."""
 
 
 def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
@@ -58,7 +64,7 @@ def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
     rows = [record.cells for record in heading.body]
     width = Counter(map(len, rows or [heading.header or records[0].cells])).most_common(1)[0][0]
     header = [] if heading.header is None else _fit_header(heading, width, dialect, source)
-    names, renamed = column_names(header or [""] * width, source)
+    names, renamed = column_names(unescaped(pl.Series(header or [""] * width), hints.names), source)
     named_width = max((j + 1 for j, cell in enumerate(header) if cell), default=0)
     used_width = max((j + 1 for row in rows[:50] for j, cell in enumerate(row) if cell), default=0)
     rows = [row[: len(names)] for row in rows if len(row) >= len(names)]
@@ -76,6 +82,7 @@ def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
         trimming=Trimming.of(header, rows, hints.every_row),
         labels=labels if has_labels else None,
         roles=roles,
+        with_apostrophe=tuple(value for value in hints.values if value.startswith("'")),
         notices=(_description(text, dialect, options, heading), *heading.notices, *renamed),
     )
 
@@ -134,7 +141,10 @@ def _plainly_numeric(
     if options.decimal == ",":
         return {}
     known = set(names)
-    verbatim = {names[-1], *(ref if ref in known else resolve(ref, names) for ref in hints.verbatim)}
+    verbatim = {
+        names[-1],
+        *(ref if ref in known else resolve(ref, names) for ref in split_lists(hints.verbatim, names)),
+    }
     numeric: NumberTypes = {}
     for name, cells in zip(names, zip(*rows, strict=True), strict=False):
         if name in verbatim or not any(cells) or not all(map(_PLAIN_NUMBER.fullmatch, cells)):

@@ -10,6 +10,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
+from rosenblatt.tables.escaping import unescaped
 from rosenblatt.tables.ledger import Ledger
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.cells import MISSING
@@ -68,7 +69,13 @@ def _read(span: Span, layout: Layout) -> Table:
     )
     if not span.ends_in_line_break and len(table):
         _check_last_label(table, layout)
-    return layout.trimming.with_sums(_with_numbers(layout.trimming.apply(table), layout))
+    return layout.trimming.with_sums(_with_numbers(_unescaped(layout.trimming.apply(table), layout), layout))
+
+
+def _unescaped(table: Table, layout: Layout) -> Table:
+    texts = (column for column in table.cells if column.dtype == pl.String)
+    changed = [new for old in texts if (new := unescaped(old, layout.with_apostrophe)) is not old]
+    return replace(table, cells=table.cells.with_columns(changed)) if changed else table
 
 
 def _with_numbers(table: Table, layout: Layout) -> Table:
