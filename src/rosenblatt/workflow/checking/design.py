@@ -4,21 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting, quoted
 from rosenblatt.separability.clock import Clock
 from rosenblatt.separability.design import Design, Factor, dense, read_design
 from rosenblatt.tables.encode.encoding import Encoding
-from rosenblatt.tables.encode.spelling import positions, usual_spellings
-from rosenblatt.tables.encode.statistics import Statistics, count_values
+from rosenblatt.tables.encode.spelling import positions
+from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.infer.cautions import spelling_notices
 from rosenblatt.tables.infer.labelled import Labelled
-from rosenblatt.tables.parse.rows import Rows, known_text
-from rosenblatt.tables.schema import Column
-from rosenblatt.tables.table import Table
-from rosenblatt.workflow.checking.observations import Observations, Tell
+from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.workflow.checking.observations import Tell
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,35 +58,6 @@ def main_effects(table: Labelled, fit_intercept: bool, tell: Tell) -> Terms:
     return Terms(rows, design, references, encoding, kept)
 
 
-def formula_columns(
-    observed: Observations, table: Table, coded: set[str], exact: set[str], tell: Tell
-) -> dict[str, np.ndarray]:
-    """The columns as a formula sees them: numbers, truth values or text. `coded` numbers name levels."""
-    labelled, columns = observed.table, {}
-    schema = labelled.schema
-    kinds = [replace(c, kind="category") if c.kind == "text" else c for c in schema.columns]
-    schema = replace(schema, columns=tuple(replace(c, exact=c.name in exact) for c in kinds))
-    for notice in spelling_notices(labelled.source, schema, Statistics.of(labelled.rows, schema)):
-        tell(notice)
-    for column in schema.columns:
-        values = labelled.rows.values[column.name]
-        if column.kind == "boolean":
-            columns[column.name] = _as_answers(
-                values, table.cells[column.name].gather(observed.positions), column
-            )
-        elif not column.is_numeric:
-            levels = usual_spellings(count_values(values), column.exact)
-            columns[column.name] = np.array(levels, dtype=object)[positions(values, levels)]
-        elif column.name in coded and (values % 1 == 0).all():
-            if (values.abs() >= 2.0**53).any():
-                cure = Setting("categorical", [column.name])
-                raise InputError(f"{quoted(column.name)} has codes too long for numbers. Pass ", cure, ".")
-            columns[column.name] = values.cast(pl.Int64).to_numpy()
-        else:
-            columns[column.name] = values.to_numpy()
-    return columns or {"": np.zeros(len(labelled.rows))}  # the intercept needs the number of rows
-
-
 def rounded_together(design: Design, rows: np.ndarray) -> list[str]:
     """The terms in which two of `rows` are so large and so close that reading them may have merged them."""
     values = design.values[rows]
@@ -99,15 +65,6 @@ def rounded_together(design: Design, rows: np.ndarray) -> list[str]:
     cells = np.sort(dense(values[:, huge]), axis=0)
     close = (np.abs(cells[1:]) >= 2.0**53) & (cells[1:] - 2 * np.spacing(np.abs(cells[1:])) <= cells[:-1])
     return [design.names[j] for j in huge[close.any(axis=0)]]
-
-
-def _as_answers(values: pl.Series, cells: pl.Series, column: Column) -> np.ndarray:
-    """Yes and no stay words, so that `smoker == "yes"` means what it says. True and false do not."""
-    truth, words = values.to_numpy() > 0, known_text(cells, column)
-    if words.str.to_lowercase().is_in(["true", "false"]).all():
-        return truth
-    usual = [words.filter(truth == side).mode().min() for side in (False, True)]
-    return np.array(usual, dtype=object)[truth.astype(np.intp)]
 
 
 def _factors(encoding: Encoding, rows: Rows) -> Iterator[Factor]:

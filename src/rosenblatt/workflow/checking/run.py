@@ -25,7 +25,7 @@ from rosenblatt.tables.table import Table
 from rosenblatt.tables.writing import escape_notices, output_format, write_table
 from rosenblatt.workflow.checking.assumptions import assumption
 from rosenblatt.workflow.checking.comparing import Checker
-from rosenblatt.workflow.checking.design import Terms, formula_columns, main_effects
+from rosenblatt.workflow.checking.design import Terms, main_effects
 from rosenblatt.workflow.checking.marking import cells_as_typed, marked, with_numbers
 from rosenblatt.workflow.checking.observations import (
     Missing,
@@ -37,6 +37,7 @@ from rosenblatt.workflow.checking.observations import (
 )
 from rosenblatt.workflow.checking.responses import classes_left, in_order, with_failures, with_responses
 from rosenblatt.workflow.checking.result import TableCheck, nothing_to_save, require_two_classes
+from rosenblatt.workflow.checking.variables import read_variables
 
 if TYPE_CHECKING:
     from rosenblatt.workflow.checking.formula import Formula
@@ -232,16 +233,15 @@ def _apply(
     family: Family | None,
     tell: Tell,
 ) -> tuple[Observations, Terms]:
-    def values(observed: Observations) -> dict[str, np.ndarray]:
-        return formula_columns(observed, table, model.coded, set(map(table.find, columns.keep)), tell)
-
+    variables = read_variables(table, observed.table, set(map(table.find, columns.keep)), tell)
     if model.target is None:
-        pairs = zip(model.responses, model.response_values(values(observed)), strict=True)
-        observed = with_responses(observed, [pl.Series(f.expr, own.tolist()) for f, own in pairs], family)
+        values = model.response_values(variables, observed.positions, observed.place)
+        pairs = zip(model.responses, values, strict=True)
+        observed = with_responses(observed, [pl.Series(f.text, own.tolist()) for f, own in pairs], family)
         observed = observed.without([name for name in model.outcome_columns if name not in model.predictors])
     if not observed.has_labels:
         observed = with_failures(observed, family, tell)
-    return observed, Terms(observed.table.rows, *model.design(values(observed), observed.place))
+    return observed, Terms(observed.table.rows, *model.design(variables, observed.positions, observed.place))
 
 
 def _labels(
