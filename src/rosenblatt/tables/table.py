@@ -102,6 +102,11 @@ class Table:
         return self.cells.columns
 
     @property
+    def has_types(self) -> bool:
+        """Whether the source declares what each column holds. In a sheet, a cell is text by accident."""
+        return self.format in ("frame", "parquet", "jsonl", "stats", "arff")
+
+    @property
     def indices(self) -> Indices | None:
         """The feature indices of a sparse table."""
         return None if self.sparse is None else Indices.of(self.sparse)

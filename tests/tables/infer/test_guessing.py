@@ -76,7 +76,7 @@ def test_the_cures_for_a_stray_word_work(column):
 def test_a_stray_word_is_found_outside_the_sample_that_the_guess_uses():
     cells = pl.Series(np.arange(250_000) % 977).cast(pl.String).scatter(123_457, "oops")
     with pytest.raises(InputError, match='row 123458, column "x": "oops"'):
-        read_labelled({"x": cells, "y": np.arange(250_000) % 2})
+        read_labelled({"x": cells, "y": np.resize(["a", "b"], 250_000)})
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, joined, listed, override, quoted
 from rosenblatt.tables.infer.dates import has_short_years
 from rosenblatt.tables.infer.features import Candidates, Choice
-from rosenblatt.tables.infer.kinds import Guess, guess_kind
+from rosenblatt.tables.infer.kinds import Guess, guess_kind, holds_codes
 from rosenblatt.tables.infer.names import is_called_id, is_called_owner
 from rosenblatt.tables.options import ColumnOptions, Decimal
-from rosenblatt.tables.parse.cells import as_text, by_column, spread
-from rosenblatt.tables.parse.rows import parse_column
+from rosenblatt.tables.parse.cells import as_text, spread
+from rosenblatt.tables.parse.rows import each_column, parse_column
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.schema import Column, Schema, codes_by_column, split_code
 from rosenblatt.tables.table import Table, default_name
@@ -56,9 +56,18 @@ def guess_schema(
     for position, name in enumerate(table.names):
         if name != target.name and roles.get(name) not in ("drop", "group"):
             (empty if name not in roles and _is_overflow(table, position) else names).append(name)
-    guesses = by_column(lambda name: _guess(table, category(name), roles.get(name)), names, len(table))
+    # Whoever stored numbers as numbers meant the strings as strings. A time has to put rows in order, though.
+    declared = table.has_types and any(dtype.is_numeric() for dtype in table.cells.dtypes)
+    time = None if options.time is None else table.find(options.time)
+    guesses = each_column(
+        lambda column: _guess(table, column, roles.get(column.name), declared and column.name != time),
+        list(map(category, names)),
+        len(table),
+    )
     columns = _settle_numbers(table, guesses, notices)
-    values = {parsed.name: parsed for parsed in by_column(partial(parse_column, table), columns, len(table))}
+    values = {
+        parsed.name: parsed for parsed in each_column(partial(parse_column, table), columns, len(table))
+    }
     empty += [name for name, parsed in values.items() if not parsed.count()]
     if empty:
         notices.append(f"{table.source}: left out {listed(empty)}, with nothing or next to nothing in them.")
@@ -102,9 +111,11 @@ def _roles(table: Table, target: Column, options: ColumnOptions) -> dict[str, st
     return roles
 
 
-def _guess(table: Table, column: Column, role: str | None) -> Guess:
+def _guess(table: Table, column: Column, role: str | None, declared: bool) -> Guess:
     if role in ("categorical", "text"):
         return Guess(replace(column, kind="text") if role == "text" else column)
+    if declared and role != "numeric" and holds_codes(table, column):
+        return Guess(column, declared=True)
     return guess_kind(table, column, role == "numeric")
 
 
@@ -169,6 +180,11 @@ def _notices(table: Table, choice: Choice, guesses: Sequence[Guess], roles: dict
             yield Message("read as ", words, f": {listed(names)}.")
     for column in guessed:
         yield from _conventions(table, column)
+    if codes := [guess.column.name for guess in guesses if guess.declared]:
+        cure = override(Setting("numeric", codes[:1]))
+        yield Message(
+            f"whole numbers stored as strings are codes, not quantities, in {listed(codes)}", cure, "."
+        )
     for guess in guesses:
         name = guess.column.name
         if guess.remark and name in choice.features:

@@ -24,7 +24,10 @@ from rosenblatt.tables.schema import Column, Kind
 from rosenblatt.tables.table import Table
 
 SAMPLE_CELLS = 50_000
-MOST_CODES = 1_000
+MOST_CODES, FEWEST_CODES = 1_000, 3
+_DIGITS = r"^\s*[+-]?[0-9]+\s*$"
+# 5K and 2M are amounts.
+_CODE = r"^\p{L}{1,3}-?\d[\w.]*$|^\d+[A-Z&&[^KMB]]$|^\d+[A-Z&&[^E]]\d+$"
 _MARKED = r"^(\p{L}{1,3}[ $]|[^\p{L}\d]?) ?\d+[.,]\d+([^.,\d].{0,5})?$"
 _NUMBER_WITH_ANYTHING = r"^(\p{L}{1,3}[ $]|[^\p{L}\d])*\d([\d.,\s'’]*([eE][+-]?\d+)?\D*$|\d*[.,]\d)"
 _UNITS = (
@@ -43,6 +46,20 @@ class Guess:
     ambiguous: str | None = None
     """A cell such as 1,234 whose value depends on the mark, in a column that proves none."""
     remark: str | None = None
+    declared: bool = False
+    """Whether it is a category because its whole numbers are stored as strings."""
+
+
+def holds_codes(table: Table, column: Column) -> bool:
+    """Whether a column of strings holds whole numbers: mostly, and no number that is written otherwise."""
+    cells = table.cells[column.name]
+    if cells.dtype != pl.String or not spread(cells.drop_nulls(), 200).str.contains(_DIGITS).any():
+        return False
+    text, weights = _count(spread(cells.drop_nulls(), SAMPLE_CELLS), column)
+    whole = text.str.contains(_DIGITS)
+    others = text.filter(~whole)
+    numbers = parse_numbers(others, ".").count() + parse_numbers(others, ",").count()
+    return not numbers and 2 * weights.filter(whole).sum() > weights.sum()
 
 
 def guess_kind(table: Table, column: Column, numeric: bool = False) -> Guess:
@@ -119,6 +136,8 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
     if not numeric:
         cure = override(Setting("numeric", [column.name]))
         measured = with_unit or _are_measurements(text, weights)
+        if not measured and is_number.any() and (code := _code_among(text, weights, ~is_number)):
+            return Guess(category, remark=Message(f"has codes such as {quoted(code)}", cure))
         if not _is_numeric(weights.filter(is_number), weights.filter(~is_number)) and not measured:
             if 4 * weights.filter(is_number).sum() < weights.sum():
                 return Guess(category)
@@ -138,6 +157,13 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
         return Guess(column, "," if only_comma > only_point else ".")
     differing = text.filter(point != comma)
     return Guess(column, ambiguous=str(differing.min()) if len(differing) else None)
+
+
+def _code_among(text: pl.Series, weights: pl.Series, is_word: pl.Series) -> str | None:
+    """One of the words, if they are mostly codes such as V57, and too many to be typing errors."""
+    is_code = is_word & text.str.contains(_CODE)
+    enough = 2 * is_code.sum() > is_word.sum() and weights.filter(is_code).sum() >= FEWEST_CODES
+    return str(text.filter(is_code).min()) if enough else None
 
 
 def _commonest(found: pl.Series, weights: pl.Series) -> str:

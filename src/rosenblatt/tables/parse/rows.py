@@ -2,16 +2,18 @@
 
 import math
 import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, get_args
 
 import numpy as np
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Message, Setting, joined, quoted
+from rosenblatt.messages import Message, Setting, joined, listed, quoted
 from rosenblatt.tables.options import DateOrder, Decimal
-from rosenblatt.tables.parse.cells import MISSING, as_text, as_truth, without_gaps
+from rosenblatt.tables.parse.cells import MISSING, Result, as_text, as_truth, by_column, without_gaps
 from rosenblatt.tables.parse.dates import from_temporal, parse_dates, parse_durations, parse_times
 from rosenblatt.tables.parse.numbers import parse_numbers, parse_plain, symbols, units
 from rosenblatt.tables.parse.units import in_one_unit, mixed_units
@@ -72,10 +74,30 @@ class Rows:
 def parse(table: Table, schema: Schema) -> Rows:
     """Parse a table whose columns have the schema's names. The target may be absent."""
     table = replace(table, is_piece=True)
-    values = pl.DataFrame([parse_column(table, column) for column in schema.columns])
+    values = pl.DataFrame(each_column(partial(parse_column, table), schema.columns))
     labels = parse_column(table, schema.target) if schema.target.name in table.names else None
     matrix = None if schema.indices is None else schema.indices.select(table.sparse)
     return Rows(values, labels, table.lines, matrix, *parse_for_training(table, schema))
+
+
+def each_column(work: Callable[[Column], Result], columns: Sequence[Column], rows: int = 0) -> list[Result]:
+    """Work on every column before refusing any, so that one message names all that need a cure.
+
+    With many `rows`, the columns are worked on side by side.
+    """
+
+    def attempt(column: Column) -> Result | InputError:
+        try:
+            return work(column)
+        except InputError as error:
+            return error
+
+    outcomes = list(zip(columns, by_column(attempt, columns, rows), strict=True))
+    if refused := {column.name: own for column, own in outcomes if isinstance(own, InputError)}:
+        first, *others = refused
+        more = f"\nThese columns are refused too: {listed(others, 100)}." if others else ""
+        raise InputError(refused[first].message, more)
+    return [own for _, own in outcomes if not isinstance(own, InputError)]
 
 
 def parse_for_training(table: Table, schema: Schema) -> tuple[np.ndarray | None, ...]:
@@ -97,7 +119,7 @@ def _in_every_row(table: Table, schema: Schema, role: str) -> np.ndarray | None:
 
 
 def _groups(table: Table, schema: Schema) -> np.ndarray | None:
-    """A hash of each row's group, alike in every piece and process. A row with none is a group by itself."""
+    """A hash of each row's group, alike in every piece and process. A row with none has -1."""
     if schema.group is None or schema.group.name not in table.names:
         return None
     # One piece may hold 7 where another holds "007" or "7.0".
@@ -105,7 +127,7 @@ def _groups(table: Table, schema: Schema) -> np.ndarray | None:
     names = text.drop_nulls().unique()
     hashes = pl.Series([zlib.crc32(name.encode()) for name in names.to_list()], dtype=pl.Int64)
     found = text.replace_strict(names, hashes, default=None, return_dtype=pl.Int64)
-    return found.fill_null(pl.Series(table.lines, dtype=pl.Int64)).to_numpy()
+    return found.fill_null(-1).to_numpy()
 
 
 def parse_column(table: Table, column: Column) -> pl.Series:
