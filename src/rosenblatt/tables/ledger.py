@@ -9,8 +9,8 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, override
 
-Reason = Literal["heading", "inside a cell", "blank", "comment", "repeated header", "totals"]
-"""Why a line is not a row. Titles and the header are the heading; a cell with line breaks takes several."""
+Reason = Literal["heading", "inside a cell", "blank", "comment", "repeated header", "totals", "notes"]
+"""Why a line is not a row. The heading is above the rows and notes below; a cell may take several."""
 Remark = Literal["stray quote", "rows in a cell", "not the sum"]
 """What is odd about a line that is a row."""
 
@@ -92,6 +92,8 @@ def _notice(kind: Reason | Remark, tally: Tally, unit: str) -> str:
             return f"skipped {counted(count, 'row')} repeating the header, first on {place}"
         case "totals":
             return f"left out {place}, which adds up the others"
+        case "notes":
+            return f"left out {counted(count, unit)} of notes below the table, from {place}"
         case "not the sum":
             return f"kept {place} as a row: it is called a total, but is not the sum of the others"
         case "stray quote":

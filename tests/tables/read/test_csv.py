@@ -233,7 +233,8 @@ def test_files_that_were_joined_with_their_byte_order_marks_keep_one_header(read
 def test_orange_may_put_the_roles_before_the_names(labelled):
     table = labelled("C#kg,cD#colour,mS#pet\n" + PETS)
     assert (table.schema.target.name, table.rows.values.columns) == ("cD#colour", ["C#kg"])
-    assert labelled("C#years,m#colour,y\n" + PETS).rows.values.width == 2
+    assert labelled("C#kg,m#colour,y\n" + PETS).rows.values.columns == ["C#kg"]
+    assert [column.kind for column in labelled("D#4,i#1,y\n" + PETS).schema.columns] == ["number", "category"]
 
 
 def test_a_line_of_tokens_may_have_two_quotation_marks(read):

@@ -17,6 +17,7 @@ from rosenblatt import InputError
 from rosenblatt.tables import ColumnOptions, ReadOptions, read_table
 from rosenblatt.tables.infer.labelled import read_labelled
 from rosenblatt.tables.table import Hints
+from rosenblatt.workflow import evaluate, train
 
 PERIODS = pytest.mark.skipif(not hasattr(pl, "Extension"), reason="this Polars cannot open pandas periods")
 
@@ -64,6 +65,7 @@ def workbook(fill):
         ("equal.npz", 30, "column_1 column_2", "y_train", "0 1"),
         ("unsorted.svm", 6, "", "label", "0 1"),
         ("fasttext.txt", 12, "text", "label", "high low"),
+        ("ft_tab.txt", 40, "text", "label", "neg pos"),
     ],
 )
 def test_a_file_gives_its_rows_columns_and_classes(name, rows, features, target, classes, faults):
@@ -345,3 +347,30 @@ def test_the_empty_row_that_pandas_leaves_below_two_rows_of_names_is_not_predict
     names = pd.MultiIndex.from_tuples([("size", "kg"), ("size", "cm"), ("kind", "y")])
     pd.DataFrame([[1.5, 2, "a"], [7.5, 9, "b"]] * 3, columns=names).to_excel(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.xlsx", hints=Hints(every_row=True)).lines.tolist() == [4, 5, 6, 7, 8, 9]
+
+
+def test_oranges_prefixes_count_where_none_marks_the_class(faults):
+    schema = read_labelled(faults / "or_pre_noclass.tab").schema
+    assert [(c.name, c.kind) for c in schema.columns] == [("D#k", "category"), ("C#x", "number")]
+
+
+@pytest.mark.parametrize(
+    ("line", "format"),
+    [
+        ("__label__{}\tgood film", "fasttext"),
+        ("good film\t__label__{}", "fasttext"),
+        ("__label__{}\t1.5", "csv"),
+        ("__label__{}\tred\tlarge", "csv"),
+        ("__label__{},good film", "csv"),
+    ],
+)
+def test_a_tab_may_part_a_fasttext_label_from_its_text(line, format, read):
+    table = read("\n".join(map(line.format, "abab")))
+    assert table.format == format
+    assert format == "csv" or table.cells.rows() == [("good film", label) for label in "abab"]
+
+
+def test_a_model_that_took_fasttext_for_a_table_goes_on_doing_so(faults):
+    path, columns = faults / "ft_tab.txt", ColumnOptions(target=1)
+    model = train(path, columns=columns, reading=ReadOptions(format="csv"), holdout=0).model
+    assert evaluate(model, path).accuracy == evaluate(model, path, reading=ReadOptions(format="csv")).accuracy

@@ -11,6 +11,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, override, quoted
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.cells import PADDING
+from rosenblatt.tables.read.asides import count_heading_rows
 from rosenblatt.tables.read.csv.records import Record
 from rosenblatt.tables.read.header import Body, Row, is_header, known_names
 from rosenblatt.tables.table import Hints, Role, name_key
@@ -18,6 +19,7 @@ from rosenblatt.tables.table import Hints, Role, name_key
 MOST_TITLE_ROWS = 50
 CELLS_TO_JUDGE = 4_000
 _RULE = re.compile(r":?[-=]+:?")
+_ORANGE_PREFIX = re.compile(r"([cmiw]?[CDST]?|[CDST][cmiw])#(.)")
 _ORANGE_TYPES: dict[str, Role | None] = {
     **dict.fromkeys(("d", "discrete"), "categorical"),
     **dict.fromkeys(("c", "continuous", "s", "string", "text", "t", "time")),
@@ -53,12 +55,18 @@ def find_heading(records: Sequence[Record], options: ReadOptions, hints: Hints, 
     count = max(MOST_TITLE_ROWS // 2, CELLS_TO_JUDGE // len(records[-1].cells))
     rows = [[cell.strip().strip(PADDING) for cell in record.cells] for record in filled[:count]]
     start, named = _find_start(rows, options, hints) if rows else (0, False)
-    header, roles = None, None
+    header, roles, n_more = None, None, 0
     # Without a header, a record of empty cells at the top may be a row to predict.
     first_line = filled[start].line if start else 1
     if named:
         header, below = _whole_header(rows, start)
         roles = _orange_roles(records, filled[start].end)
+        if roles is None and options.header is None:
+            known = {*hints.values, *(code.rpartition("=")[2] for code in options.na)}
+            n_more = count_heading_rows(rows[below:], known)
+            # A question of several columns has its name above the first only.
+            header = _merged(rows[below], header) if n_more else header
+            below += n_more
         first_line = filled[below - 1].end if roles is None else filled[start].end + 2
         roles = roles or _orange_prefixes(header)
         # Below two rows of names, pandas leaves a row for the name of the index, even if there is none.
@@ -70,7 +78,8 @@ def find_heading(records: Sequence[Record], options: ReadOptions, hints: Hints, 
         title = quoted(next(cell for cell in rows[0] if cell))
         notices.append(Message(f"{source}: skipped {skipped}, starting with {title}", override("skip"), "."))
     if named and first_line > filled[start].end:
-        notices.append(f"{source}: the header takes lines {filled[start].line} to {first_line - 1}.")
+        taken = f"{source}: the header takes lines {filled[start].line} to {first_line - 1}"
+        notices.append(Message(taken, override(Setting("header", True)) if n_more else "", "."))
     body = [record for record in filled if record.line >= first_line]
     return Heading(header, body, first_line, roles or {}, tuple(notices))
 
@@ -193,10 +202,14 @@ def _orange_roles(records: Sequence[Record], line: int) -> dict[int, Role] | Non
 
 def _orange_prefixes(header: Row) -> dict[int, Role]:
     """In a header of one row, Orange puts the role and the type before a name: `cD#iris`, `m#name`."""
-    marked = {j: found for j, name in enumerate(header) if (found := re.match(r"([cmi]?)([CDST]?)#.", name))}
-    if not any(found[1] == "c" for found in marked.values()):
-        return {}
-    roles = {j: _ORANGE_ROLES.get(f[1]) or _ORANGE_TYPES.get(f[2].lower()) for j, f in marked.items()}
+    marks = {j: found for j, name in enumerate(header) if (found := _ORANGE_PREFIX.match(name))}
+    # With no class to show that Orange wrote them, D#4 is a note of music and i#1 an item.
+    if not any("c" in found[1] for found in marks.values()):
+        marks = {j: found for j, found in marks.items() if found[2].isalpha()}
+    roles = {
+        j: _ORANGE_ROLES.get(found[1].strip("CDST")) or _ORANGE_TYPES.get(found[1].lower())
+        for j, found in marks.items()
+    }
     return {j: role for j, role in roles.items() if role}
 
 

@@ -1,8 +1,8 @@
-"""Take out of a sheet or a text file the rows that are not data: blank ones, repeated headers and totals."""
+"""Take out of a sheet or a text file what is not data: blank rows, repeated headers, totals and notes."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,9 +12,10 @@ import polars as pl
 from rosenblatt.tables.options import Decimal
 from rosenblatt.tables.parse.cells import PADDING, as_text
 from rosenblatt.tables.parse.numbers import looks_numeric, parse_numbers, parse_plain, shows_mark
+from rosenblatt.tables.read.asides import MOST_NOTES, count_notes, is_thin
 from rosenblatt.tables.table import Sums, Table
 
-CELLS_TO_JUDGE = 20
+CELLS_TO_JUDGE, ROWS_ABOVE_NOTES = 20, 100
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ class Trimming:
 
     @classmethod
     def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]], every_row: bool) -> Self:
-        summed, ordinary = [], set()
+        summed, ordinary, rows = [], set(), without_thin_end(rows)
         for position, column in enumerate(zip(*rows[:-1], strict=False) if not every_row else ()):
             cells = [cell for cell in map(str.strip, column) if cell]
             ordinary |= {(position, cell) for cell in set(cells) if _TOTAL.fullmatch(cell)}
@@ -43,12 +44,30 @@ class Trimming:
             tuple(cell.strip(PADDING) for cell in header), every_row, tuple(summed), frozenset(ordinary)
         )
 
-    def apply(self, table: Table) -> Table:
-        """A row of totals stays for now, since it takes the sums of every piece to recognise it."""
+    def apply(self, table: Table, short: Collection[int] = ()) -> Table:
+        """A row of totals stays for now, since it takes the sums of every piece to recognise it.
+
+        The rows on the `short` lines had too few cells, and were filled up.
+        """
         # With one column, a blank line between rows is a row whose only cell is missing.
         if not self.every_row and len(table.names) > 1:
             table = table.leave_out(blank_rows(table.cells), "blank")
+        if table.ends_file and len(table) and is_thin(table.cells.row(-1)):
+            table = self._without_notes(table, short)
         return table.leave_out(self._repeats_of_header(table.cells), "repeated header")
+
+    def _without_notes(self, table: Table, short: Collection[int]) -> Table:
+        last = table.cells.tail(MOST_NOTES + ROWS_ABOVE_NOTES).rows()
+        rows = [["" if cell is None else str(cell) for cell in row] for row in last]
+        lines = table.lines[-len(rows) :]
+        breaks = np.array(["".join(row).count("\n") * (table.line_word == "line") for row in rows])
+        rows = [[cell.strip() for cell in row] for row in rows]
+        is_empty = np.array([not any(row) for row in rows])
+        set_off = [False, *((np.diff(lines) > breaks[:-1] + 1) | is_empty[:-1])]
+        count = count_notes(rows, set_off, [line in short for line in lines], self.every_row)
+        while count and count < len(rows) and is_empty[-count - 1]:  # what sets them off is no row either
+            count += 1
+        return table.leave_out(np.arange(len(table) - count, len(table)), "notes")
 
     def with_sums(self, table: Table) -> Table:
         """Add what `without_totals` needs."""
@@ -88,6 +107,15 @@ class Trimming:
                     (as_text(column.gather(rows)).fill_null("") == as_text(pl.Series([name]))).to_numpy()
                 ]
         return rows
+
+
+def without_thin_end(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    """The first rows of a file but for any notes, which should not sway a guess about the rest."""
+    width = max(map(len, rows), default=0)
+    for end in range(len(rows), max(len(rows) - MOST_NOTES - 1, 0), -1):
+        if not is_thin([*rows[end - 1], *[""] * (width - len(rows[end - 1]))]):
+            return rows[:end]
+    return rows
 
 
 def without_totals(table: Table, sums: np.ndarray | float) -> Table:

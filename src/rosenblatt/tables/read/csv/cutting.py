@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, quoted
 from rosenblatt.tables.ledger import Ledger, Reason
+from rosenblatt.tables.read.asides import MOST_NOTES
 from rosenblatt.tables.read.csv.layout import Layout
 from rosenblatt.tables.read.csv.records import Dialect, Record, split_records
 from rosenblatt.tables.read.text import Span
@@ -24,6 +25,8 @@ class Cut:
     cells: pl.DataFrame
     lines: np.ndarray
     ledger: Ledger
+    short: dict[int, InputError] = field(default_factory=dict)
+    """By line, a file's last rows that lack cells, each with the error to raise if it is no note."""
 
 
 def cut_regular(span: Span, layout: Layout) -> Cut | None:
@@ -111,7 +114,7 @@ def cut_any(span: Span, layout: Layout) -> Cut:
     last_filled = next((number for number in range(len(lines), 0, -1) if lines[number - 1].strip(" ")), 0)
     end_of_rows = span.first_line + last_filled if width == 1 else 0
     schema = dict.fromkeys(layout.names, pl.String)
-    frames, rows, starts = [], [], []
+    frames, rows, starts, short = [], [], [], {}
     left_out: dict[Reason, list[int]] = {"blank": [], "comment": [], "inside a cell": []}
     for record in split_records(lines, layout.dialect, span.first_line, width):
         cells = record.cells
@@ -122,7 +125,9 @@ def cut_any(span: Span, layout: Layout) -> Cut:
                 left_out["comment" if cells else "blank"].append(record.line)
                 continue
             if any(map(str.strip, cells[width:] if len(cells) > width else cells)):
-                raise _ragged(record, layout, span)
+                if len(cells) > width or not span.is_last or len(short) == MOST_NOTES:
+                    raise next(iter(short.values()), _ragged(record, layout, span))
+                short[record.line] = _ragged(record, layout, span)
         if record.quoting:
             ledger = _with_remark(ledger, record, layout, span)
         rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
@@ -133,7 +138,7 @@ def cut_any(span: Span, layout: Layout) -> Cut:
     frames.append(pl.DataFrame(rows, schema, orient="row"))
     for reason, numbers in left_out.items():
         ledger = ledger.without(reason, numbers)
-    return Cut(pl.concat(frames, rechunk=True), np.array(starts, dtype=np.int64), ledger)
+    return Cut(pl.concat(frames, rechunk=True), np.array(starts, dtype=np.int64), ledger, short)
 
 
 def _is_comment(cells: list[str]) -> bool:

@@ -8,6 +8,7 @@ from statistics import fmean, mode
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.numbers import looks_numeric
 from rosenblatt.tables.read.csv.records import Dialect, Record, end_of_records, split_records
+from rosenblatt.tables.read.header import known_names
 from rosenblatt.tables.table import Hints, name_key
 
 # In order of preference: a comma or a space is the likeliest to be part of a cell.
@@ -87,13 +88,15 @@ def _count_strays(text: str, dialect: Dialect) -> int:
 
 def _guess_separator(lines: Sequence[str], quote: str, hints: Hints) -> str:
     """Among the separators that give rows of equal length, take the one that gives the most numbers."""
-    splits, evenness = {}, {}
+    splits, evenness, names = {}, {}, known_names(hints)
     lines = [line for line in lines if not line.startswith("# ")] or lines
     for separator in SEPARATORS:
         if not (_could_be_spaced(lines) if separator == " " else any(separator in line for line in lines)):
             continue
         records = split_records(lines, Dialect(separator, quote))
         rows = splits[separator] = [record.cells for record in records if _counts(record.cells, hints)]
+        if len(names) > 1 and rows and names.issubset(map(name_key, rows[0])):
+            return separator  # it gives the model's columns, however few rows follow
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths and 2 * widths.total() >= len(rows[len(rows) // 4 :]):
             evenness[separator] = max(widths.values()) / len(rows)

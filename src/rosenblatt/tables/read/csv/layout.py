@@ -17,7 +17,7 @@ from rosenblatt.tables.read.csv.records import Dialect, Record, split_records
 from rosenblatt.tables.read.header import Row
 from rosenblatt.tables.read.heading import Heading, find_heading
 from rosenblatt.tables.read.text import Text
-from rosenblatt.tables.read.trimming import Trimming
+from rosenblatt.tables.read.trimming import Trimming, without_thin_end
 from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Description, Hints, Role, check_width, column_names, resolve
 
@@ -62,7 +62,9 @@ def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
     check_width(max((len(record.cells) for record in records), default=0), source)
     heading = find_heading(records, options, hints, source)
     rows = [record.cells for record in heading.body]
-    width = Counter(map(len, rows or [heading.header or records[0].cells])).most_common(1)[0][0]
+    width = Counter(map(len, without_thin_end(rows) or [heading.header or records[0].cells])).most_common(1)[
+        0
+    ][0]
     header = [] if heading.header is None else _fit_header(heading, width, dialect, source)
     names, renamed = column_names(unescaped(pl.Series(header or [""] * width), hints.names), source)
     named_width = max((j + 1 for j, cell in enumerate(header) if cell), default=0)

@@ -67,9 +67,13 @@ def _read(span: Span, layout: Layout) -> Table:
         roles=layout.roles,
         ends_file=span.is_last,
     )
+    trimmed = layout.trimming.apply(table, cut.short)
+    for line, error in cut.short.items():
+        if line in trimmed.lines:
+            raise error
     if not span.ends_in_line_break and len(table):
         _check_last_label(table, layout)
-    return layout.trimming.with_sums(_with_numbers(_unescaped(layout.trimming.apply(table), layout), layout))
+    return layout.trimming.with_sums(_with_numbers(_unescaped(trimmed, layout), layout))
 
 
 def _unescaped(table: Table, layout: Layout) -> Table:

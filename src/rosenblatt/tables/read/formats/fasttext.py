@@ -10,8 +10,9 @@ import polars as pl
 from rosenblatt.messages import override
 from rosenblatt.tables.ledger import Ledger
 from rosenblatt.tables.options import ReadOptions
+from rosenblatt.tables.parse.numbers import looks_numeric
 from rosenblatt.tables.read.files import File
-from rosenblatt.tables.read.formats import Piece
+from rosenblatt.tables.read.formats import Piece, csv
 from rosenblatt.tables.read.formats.libsvm import several_labels
 from rosenblatt.tables.read.text import Span
 from rosenblatt.tables.table import Description, Hints, Table
@@ -21,15 +22,21 @@ _LABEL = rf"(?:^|\s){PREFIX}\S+"
 
 
 def recognises(file: File) -> bool:
-    """With a tab or a comma beside it, such a label is a cell of delimited text."""
     lines = [line for line in file.text.first_lines()[:100] if line.strip()]
-    labelled = [
-        line for line in lines if re.search(rf"(?:^| ){PREFIX}[^\s,;]+(?: |$)", line) and "\t" not in line
-    ]
-    return bool(labelled) and labelled[0] == lines[0] and 2 * len(labelled) > len(lines)
+    return bool(lines) and _is_labelled_text(lines[0]) and 2 * sum(map(_is_labelled_text, lines)) > len(lines)
+
+
+def _is_labelled_text(line: str) -> bool:
+    """With a comma beside it, or a tab and then a number or several cells, a label is part of a table."""
+    text = re.sub(_LABEL, "", line).strip()
+    is_table = "\t" in line and ("\t" in text or looks_numeric(text))
+    return not is_table and re.search(rf"(?:^|\s){PREFIX}[^\s,;]+(?:\s|$)", line) is not None
 
 
 def pieces(file: File, options: ReadOptions, hints: Hints) -> Iterator[Piece]:
+    if options.format is None and any(value.startswith(PREFIX) for value in hints.values):
+        yield from csv.pieces(file, options, hints)  # the model learned from such a file as a table
+        return
     for span in file.text.spans(file.piece_bytes):
         yield partial(_read, span, hints.every_row)
 
