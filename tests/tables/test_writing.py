@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rosenblatt import TableWarning
 from rosenblatt.tables import read_table, writing
-from rosenblatt.tables.escaping import escaped, unescaped
+from rosenblatt.tables.read.csv.escaping import escaped, unescaped
 from rosenblatt.workflow import predict, train
 
 TESTS = "user,x,result\n@u0q,1,-ve\n@u1q,2,-ve\nplain,8,+ve\nother,9,+ve\n"

@@ -12,7 +12,7 @@ import polars as pl
 from rosenblatt.destinations import StrPath, atomic_write, cannot_write
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, printable
-from rosenblatt.tables.escaping import escaped
+from rosenblatt.tables.read.csv.escaping import escaped
 
 OutputFormat = Literal["csv", "tsv", "jsonl", "parquet"]
 _SUFFIXES: dict[str, OutputFormat] = {

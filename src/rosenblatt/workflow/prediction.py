@@ -15,8 +15,8 @@ from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation
 from rosenblatt.tables.options import ColumnRef
+from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.parse.rows import Rows
-from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Table, column_names
 from rosenblatt.tables.writing import escape_notices, write_table
 

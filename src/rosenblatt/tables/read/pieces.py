@@ -17,10 +17,10 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.tables import limits
 from rosenblatt.tables.options import ReadOptions
+from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.read.files import Keeping, Piped, open_file, source_name
 from rosenblatt.tables.read.formats import Piece, format_of
 from rosenblatt.tables.read.formats.frames import from_columns, from_memory
-from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Hints, Table
 
 PIECE_BYTES = 16 * 2**20

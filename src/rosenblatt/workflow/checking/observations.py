@@ -19,7 +19,7 @@ from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Table, column_names
 
 if TYPE_CHECKING:
-    from rosenblatt.workflow.checking.formula import Formula
+    from rosenblatt.workflow.checking.formulas.parsing import Formula
 
 Missing = Literal["drop", "fill"]
 Tell = Callable[[str], object]  # takes a notice

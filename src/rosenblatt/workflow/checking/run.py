@@ -18,9 +18,9 @@ from rosenblatt.tables import ColumnOptions, ReadOptions, read_table
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.infer.labelled import Labelled, hints_for_training
 from rosenblatt.tables.options import ColumnRef
+from rosenblatt.tables.parse.references import with_lists_split
 from rosenblatt.tables.read.files import is_pipe, read_pipe
 from rosenblatt.tables.read.pieces import files_of, is_path
-from rosenblatt.tables.references import with_lists_split
 from rosenblatt.tables.table import Table
 from rosenblatt.tables.writing import escape_notices, output_format, write_table
 from rosenblatt.workflow.checking.assumptions import assumption
@@ -37,10 +37,9 @@ from rosenblatt.workflow.checking.observations import (
 )
 from rosenblatt.workflow.checking.responses import classes_left, in_order, with_failures, with_responses
 from rosenblatt.workflow.checking.result import TableCheck, nothing_to_save, require_two_classes
-from rosenblatt.workflow.checking.variables import read_variables
 
 if TYPE_CHECKING:
-    from rosenblatt.workflow.checking.formula import Formula
+    from rosenblatt.workflow.checking.formulas.parsing import Formula
 
 
 def check(
@@ -217,7 +216,7 @@ def _read(
 def _parse(
     text: str, table: Table, columns: ColumnOptions, trials: ColumnRef | None, fit_intercept: bool
 ) -> "Formula":
-    from rosenblatt.workflow.checking.formula import Formula  # loads pandas, which no other check needs
+    from rosenblatt.workflow.checking.formulas.parsing import Formula
 
     taken = {table.find(ref) for ref in (*columns.drop, columns.weight, trials) if ref is not None}
     return Formula.parse(
@@ -233,15 +232,20 @@ def _apply(
     family: Family | None,
     tell: Tell,
 ) -> tuple[Observations, Terms]:
+    from rosenblatt.workflow.checking.formulas.coding import formula_design, response_values
+    from rosenblatt.workflow.checking.formulas.variables import read_variables
+
     variables = read_variables(table, observed.table, set(map(table.find, columns.keep)), tell)
     if model.target is None:
-        values = model.response_values(variables, observed.positions, observed.place)
+        values = response_values(model, variables, observed.positions, observed.place)
         pairs = zip(model.responses, values, strict=True)
         observed = with_responses(observed, [pl.Series(f.text, own.tolist()) for f, own in pairs], family)
         observed = observed.without([name for name in model.outcome_columns if name not in model.predictors])
     if not observed.has_labels:
         observed = with_failures(observed, family, tell)
-    return observed, Terms(observed.table.rows, *model.design(variables, observed.positions, observed.place))
+    return observed, Terms(
+        observed.table.rows, *formula_design(model, variables, observed.positions, observed.place)
+    )
 
 
 def _labels(

@@ -114,7 +114,8 @@ def cut_any(span: Span, layout: Layout) -> Cut:
     last_filled = next((number for number in range(len(lines), 0, -1) if lines[number - 1].strip(" ")), 0)
     end_of_rows = span.first_line + last_filled if width == 1 else 0
     schema = dict.fromkeys(layout.names, pl.String)
-    frames, rows, starts, short = [], [], [], {}
+    frames, rows, starts = [], [], []
+    short: dict[int, InputError] = {}
     left_out: dict[Reason, list[int]] = {"blank": [], "comment": [], "inside a cell": []}
     for record in split_records(lines, layout.dialect, span.first_line, width):
         cells = record.cells

@@ -9,16 +9,16 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, override, quoted
-from rosenblatt.tables.escaping import unescaped
 from rosenblatt.tables.options import SEPARATOR_NAMES, ReadOptions
 from rosenblatt.tables.parse.numbers import looks_numeric, shows_mark
+from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.read.csv.dialect import guess_dialect
+from rosenblatt.tables.read.csv.escaping import unescaped
 from rosenblatt.tables.read.csv.records import Dialect, Record, split_records
 from rosenblatt.tables.read.header import Row
 from rosenblatt.tables.read.heading import Heading, find_heading
 from rosenblatt.tables.read.text import Text
 from rosenblatt.tables.read.trimming import Trimming, without_thin_end
-from rosenblatt.tables.references import split_lists
 from rosenblatt.tables.table import Description, Hints, Role, check_width, column_names, resolve
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?|")

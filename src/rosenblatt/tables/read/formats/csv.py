@@ -10,12 +10,12 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
-from rosenblatt.tables.escaping import unescaped
 from rosenblatt.tables.ledger import Ledger
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.cells import MISSING
 from rosenblatt.tables.parse.numbers import looks_numeric
 from rosenblatt.tables.read.csv.cutting import cut_any, cut_regular
+from rosenblatt.tables.read.csv.escaping import unescaped
 from rosenblatt.tables.read.csv.layout import Layout, guess_layout
 from rosenblatt.tables.read.csv.records import end_of_records
 from rosenblatt.tables.read.files import File

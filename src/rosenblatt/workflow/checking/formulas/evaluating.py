@@ -1,39 +1,32 @@
-"""One factor of a formula, such as `age` or `I(log(x) > 0)`: the columns that it reads, and its values.
+"""Work out the values of one factor of a formula.
 
 The syntax is Python's and the meaning is R's. Where NumPy would quietly give another, this gives R's or
 refuses: true and false count as 1 and 0, NaN never passes for false, and text never equals a number.
 """
 
 import ast
-import builtins
-import difflib
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic.materializers.types import FactorValues
-from formulaic.transforms import TRANSFORMS, poly
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting, listed, quoted
+from rosenblatt.messages import Setting, quoted
 from rosenblatt.tables.encode.spelling import respellings
-from rosenblatt.workflow.checking.variables import Variable
+from rosenblatt.workflow.checking.formulas.expressions import LOGIC, ColumnNode, Expression, name_called
+from rosenblatt.workflow.checking.formulas.functions import NAMES, Levels, as_numbers
+from rosenblatt.workflow.checking.formulas.variables import Variable
 
-QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'""")
 _ARITHMETIC: dict[type, Callable[..., Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
     **{ast.Pow: operator.pow, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
-}
-_LOGIC: dict[type, Callable[..., Any]] = {
-    ast.BitAnd: np.logical_and,
-    ast.BitOr: np.logical_or,
-    ast.Invert: np.logical_not,
 }
 _COMPARISONS: dict[type, Callable[..., Any]] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
@@ -42,141 +35,16 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
 _ASKS_FOR_NAN = re.compile(r"is(nan|na|null|finite)|not(na|null)|nan.*")
 
 
-@dataclass(frozen=True)
-class Levels:
-    """What `C` gives: values that are to be a factor, and its other arguments, such as the contrasts."""
-
-    values: Any
-    arguments: tuple[Any, ...]
-    keywords: dict[str, Any]
-
-
-def _log(x: Any, base: Any = None) -> Any:
-    return np.log(_as_numbers(x)) / (1 if base is None else np.log(_as_numbers(base)))
-
-
-def _poly(x: Any, degree: int = 1, raw: bool = False) -> Any:
-    """Past this degree the columns would be nothing but rounding errors, which can separate anything."""
-    if not raw and degree >= (count := len(np.unique(x))):
-        raise InputError(f"poly needs more different values than its degree, and has {count}. Lower it.")
-    return poly(_as_numbers(x), degree, raw)
-
-
-_NAMES: dict[str, Any] = {
-    **{name: value for name, value in vars(builtins).items() if name not in ("id", "type", "dir", "input")},
-    **TRANSFORMS,
-    **{"TRUE": True, "FALSE": False, "abs": np.abs, "sqrt": np.sqrt, "log": _log, "poly": _poly},
-    "exp10": lambda x: 10.0 ** _as_numbers(x),  # formulaic's is x to the tenth
-    "offset": lambda x: _as_numbers(x),
-    "C": lambda data, *arguments, **keywords: Levels(data, arguments, keywords),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Expression:
-    text: str
-    tree: ast.expr
-    """In which each column is a `_Column`."""
-
-    @classmethod
-    def of_column(cls, name: str, names: Sequence[str]) -> Self:
-        return cls(name, _Column.called(name, names))
-
-    @classmethod
-    def of_code(cls, text: str, code: str, names: Sequence[str]) -> Self:
-        def untick(found: re.Match[str]) -> str:
-            return f"Q({found[0][1:-1]!r})" if found[0][0] == "`" else found[0]
-
-        tree = ast.parse(QUOTED.sub(untick, code).strip(), mode="eval").body
-        return cls(text, _ColumnFinder(text, names).visit(tree))
-
-    @property
-    def column(self) -> str | None:
-        """Its name, if it is simply a column."""
-        return self.tree.name if isinstance(self.tree, _Column) else None
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(node.name for node in ast.walk(self.tree) if isinstance(node, _Column)))
-
-    @property
-    def is_offset(self) -> bool:
-        return _name_called(self.tree) == "offset"
-
-    def values(self, variables: Mapping[str, Variable], rows: np.ndarray, place: Callable[[int], str]) -> Any:
-        """For these `rows` of the table: an array, `Levels`, or a basis. `place` names one of them."""
-        if not self.columns:
-            raise InputError(f"In the formula, {quoted(self.text)} names no column.")
-        known = np.flatnonzero(np.all([variables[name].present for name in self.columns], axis=0))
-        evaluator = _Evaluator(self.text, variables, known, np.searchsorted(known, rows), place)
-        with np.errstate(all="ignore"):
-            return evaluator.in_used_rows(evaluator.value(self.tree))
-
-
-class _Column(ast.expr):
-    _fields = __match_args__ = ("name",)
-    name: str
-
-    @classmethod
-    def called(cls, name: str, names: Sequence[str]) -> Self:
-        if name in names:
-            return cls(name=name)  # type: ignore[call-arg]
-        starts = [other for other in names if other.casefold().startswith(name.casefold())]
-        cure = f"The columns are {listed(names, 20)}"
-        if close := starts or difflib.get_close_matches(name, names, 1):
-            ticks = "" if close[0].isidentifier() else ", which goes between backticks"
-            cure = f"The closest is {quoted(close[0])}{ticks}"
-        raise InputError(f"The formula names {quoted(name)}, which is not a column. {cure}.")
-
-
-class _ColumnFinder(ast.NodeTransformer):
-    """A name is a function where it is called, and else a column. As in R, it may have dots in it."""
-
-    def __init__(self, text: str, names: Sequence[str]) -> None:
-        self._text, self._names = text, names
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        is_column = node.id in self._names or node.id not in _NAMES
-        return _Column.called(node.id, self._names) if is_column else node
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if (dotted := ast.unparse(node)) in self._names:
-            return _Column.called(dotted, self._names)
-        return self._with_owner(node)
-
-    def _with_owner(self, node: ast.Attribute) -> ast.Attribute:
-        if getattr(node.value, "id", "") not in ("np", "contr"):
-            node.value = self.visit(node.value)
-        return node
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        match node:
-            case ast.Call(ast.Name("Q"), [ast.Constant(name)]):
-                return _Column.called(str(name), self._names)
-            case ast.Call(ast.Name(name)) if name not in _NAMES:
-                raise InputError(
-                    f"The formula calls {quoted(name)}, which is not known. There are C, I, log, exp, "
-                    "sqrt, poly, bs, center, scale and offset, and NumPy's functions as np.NAME."
-                )
-            case ast.Call(ast.Attribute() as method):
-                self._with_owner(method)
-        node.args, node.keywords = list(map(self.visit, node.args)), list(map(self.visit, node.keywords))
-        return node
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        if isinstance(node.op, ast.BitXor):
-            raise InputError(f"In the formula, {quoted(self._text)} has R's ^. Write a power as x**2.")
-        return self.generic_visit(node)
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        """Python reads `x > 0 & flag` as `x > (0 & flag)`, and `~x > 0` as `(~x) > 0`."""
-        sides = node.left, *node.comparators
-        if len(sides) > 2 or any(type(getattr(side, "op", None)) in _LOGIC for side in sides):
-            raise InputError(
-                f"In the formula, {quoted(self._text)} needs brackets around each comparison, "
-                "as in (a > 0) & (b > 0)."
-            )
-        return self.generic_visit(node)
+def evaluate(
+    factor: Expression, variables: Mapping[str, Variable], rows: np.ndarray, place: Callable[[int], str]
+) -> Any:
+    """For these `rows` of the table: an array, `Levels`, or a basis. `place` names one of them."""
+    if not factor.columns:
+        raise InputError(f"In the formula, {quoted(factor.text)} names no column.")
+    known = np.flatnonzero(np.all([variables[name].present for name in factor.columns], axis=0))
+    evaluator = _Evaluator(factor.text, variables, known, np.searchsorted(known, rows), place)
+    with np.errstate(all="ignore"):
+        return evaluator.in_used_rows(evaluator.value(factor.tree))
 
 
 @dataclass(frozen=True)
@@ -196,12 +64,12 @@ class _Evaluator:
                 return None
             case ast.Constant(constant):
                 return constant
-            case _Column(name):
+            case ColumnNode(name):
                 own = self.variables[name]
                 cells = own.codes if as_codes and own.codes is not None else own.values
                 return pd.Series(cells[self.known], name=name, dtype=cells.dtype)
             case ast.Name(name):
-                return _NAMES[name]
+                return NAMES[name]
             case ast.Attribute(owner, name):
                 return getattr(self.value(owner, as_codes and name != "str"), name)
             case ast.List(items) | ast.Tuple(items):
@@ -213,9 +81,9 @@ class _Evaluator:
                 return slice(*map(self.value, (start, stop, step)))
             case ast.Subscript(whole, part):
                 return self._part(self.value(whole, as_codes), self.value(part))
-            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC | _LOGIC:
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC | LOGIC:
                 return self._operation(op, [left, right])
-            case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC | _LOGIC:
+            case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC | LOGIC:
                 return self._operation(op, [operand])
             case ast.Compare(left, [op], [right]) if type(op) in _COMPARISONS:
                 sides = [self.value(side, not _has_text([left, right])) for side in (left, right)]
@@ -238,12 +106,12 @@ class _Evaluator:
             return operator.add(*operands)
         if any(map(_is_text, operands)):
             raise self._error("does arithmetic or logic on text. Compare it first, as in (sex == 'male')")
-        if type(op) in _LOGIC:
-            return self._without_lost_nan(_LOGIC[type(op)](*(own != 0 for own in operands)), operands)
-        return _ARITHMETIC[type(op)](*map(_as_numbers, operands))
+        if type(op) in LOGIC:
+            return self._without_lost_nan(LOGIC[type(op)](*(own != 0 for own in operands)), operands)
+        return _ARITHMETIC[type(op)](*map(as_numbers, operands))
 
     def _call(self, node: ast.Call) -> Any:
-        name, given = _name_called(node), [*node.args, *(keyword.value for keyword in node.keywords)]
+        name, given = name_called(node), [*node.args, *(keyword.value for keyword in node.keywords)]
         # `C(region)` wants the labels, and `C(region, Treatment(2))` or `log(region)` the codes.
         as_codes = not _has_text(given) and (name not in ("C", "I") or _has_number(given[1:]))
         function = self.value(node.func, as_codes)
@@ -255,7 +123,7 @@ class _Evaluator:
             if len(arguments) > function.nin:  # NumPy would write its result into the last
                 raise self._error(f"gives {name} too many arguments")
             if not name.startswith(("logical", "bitwise", "invert")):
-                arguments = list(map(_as_numbers, arguments))
+                arguments = list(map(as_numbers, arguments))
         if name in ("isin", "eq", "ne", "equal", "not_equal") and len(inputs) > 1:
             for item in inputs[1] if isinstance(inputs[1], list | tuple) else inputs[1:2]:
                 self._require_alike(inputs[0], item)
@@ -323,13 +191,6 @@ class _Evaluator:
         return InputError(f"In the formula, {quoted(self.text)} {problem}.")
 
 
-def _name_called(node: ast.AST) -> str:
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return ""
-
-
 def _constants(nodes: Sequence[ast.expr]) -> list[Any]:
     """Those that stand in these places, alone, in a list, or as the reference level of a contrast."""
     found: list[Any] = []
@@ -341,7 +202,7 @@ def _constants(nodes: Sequence[ast.expr]) -> list[Any]:
                 found += _constants(items)
             case ast.Dict(keys):
                 found += _constants([key for key in keys if key])
-            case ast.Call() if _name_called(node).lower() in ("treatment", "sas"):
+            case ast.Call() if name_called(node).lower() in ("treatment", "sas"):
                 found += _constants([*node.args, *(keyword.value for keyword in node.keywords)])
     return found
 
@@ -356,10 +217,3 @@ def _has_number(nodes: Sequence[ast.expr]) -> bool:
 
 def _is_text(values: Any) -> bool:
     return np.asarray(values).dtype.kind in "OUS"
-
-
-def _as_numbers(values: Any) -> Any:
-    """As floats, which neither overflow nor take + for "or"."""
-    if isinstance(values, pd.Series | np.ndarray) and values.dtype.kind in "biu":
-        return values.astype(np.float64)
-    return int(values) if isinstance(values, bool | np.bool) else values

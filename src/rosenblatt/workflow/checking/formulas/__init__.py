@@ -1,0 +1,1 @@
+"""Model formulas. These modules load pandas, which no other check needs."""
