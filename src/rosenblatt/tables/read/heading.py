@@ -11,7 +11,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, override, quoted
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.cells import PADDING
-from rosenblatt.tables.read.asides import count_heading_rows
+from rosenblatt.tables.read.csv.asides import count_heading_rows
 from rosenblatt.tables.read.csv.records import Record
 from rosenblatt.tables.read.header import Body, Row, is_header, known_names
 from rosenblatt.tables.table import Hints, Role, name_key

@@ -12,7 +12,7 @@ import polars as pl
 from rosenblatt.tables.options import Decimal
 from rosenblatt.tables.parse.cells import PADDING, as_text
 from rosenblatt.tables.parse.numbers import looks_numeric, parse_numbers, parse_plain, shows_mark
-from rosenblatt.tables.read.asides import MOST_NOTES, count_notes, is_thin
+from rosenblatt.tables.read.csv.asides import MOST_NOTES, count_notes, is_thin
 from rosenblatt.tables.table import Sums, Table
 
 CELLS_TO_JUDGE, ROWS_ABOVE_NOTES = 20, 100

@@ -10,7 +10,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, quoted
 from rosenblatt.tables.ledger import Ledger, Reason
-from rosenblatt.tables.read.asides import MOST_NOTES
+from rosenblatt.tables.read.csv.asides import MOST_NOTES
 from rosenblatt.tables.read.csv.layout import Layout
 from rosenblatt.tables.read.csv.records import Dialect, Record, split_records
 from rosenblatt.tables.read.text import Span
