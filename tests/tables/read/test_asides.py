@@ -100,6 +100,7 @@ def test_the_boxes_of_one_question_are_named_by_the_second_row(read):
             "x,heavy,long,sea,",
             "x,heavy,3,cliff,condor",
             "x,,,,",
+            "x,,,unknown,unknown",
             "x,<5,12 cm,cliff,condor",
             "x,heavy,,cliff,condor",
         ),
@@ -109,8 +110,28 @@ def test_an_odd_first_row_is_still_a_row(row, read):
     assert len(read(f"{HEADER}{row}\n{ROWS}")) == 21
 
 
-def test_a_table_of_words_never_loses_its_first_row(read):
-    assert len(read("a,b,y\nOther,Other,Other\n" + "p,u,no\nq,v,yes\n" * 10)) == 21
+@pytest.mark.parametrize(
+    ("more", "n_rows"),
+    [
+        ("r99,Other,Other,Other", 21),
+        ("r99,s,w,maybe", 21),
+        ("r99,Somewhere else entirely,Something else entirely,no", 21),
+        (",Response,Response,Response", 20),
+        ("Id,Where?,Why?,Again?\n{id},{ImportId: QID1},{ImportId: QID2},{ImportId: QID3}", 20),
+    ],
+)
+def test_a_table_of_words_loses_only_a_row_of_questions(more, n_rows, read):
+    rows = "".join(f"r{k},p,u,no\ns{k},q,v,yes\n" for k in range(10))
+    assert len(read(f"id,a,b,y\n{more}\n{rows}")) == n_rows
+
+
+def test_a_question_may_be_answered_in_numbers(read):
+    rows = "".join(f"{k + 100},{k % 7},{'YN'[k % 2]}\n" for k in range(9))
+    assert len(read("id,age,y\n,Open-Ended Response,Response\n" + rows)) == 9
+
+
+def test_a_short_line_above_notes_is_a_note_too(read):
+    assert len(read(f"{HEADER}{ROWS}Grand Totals (20 records)\n\nBy A, B, and C Ltd\n")) == 20
 
 
 @pytest.mark.parametrize(

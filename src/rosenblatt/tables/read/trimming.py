@@ -52,7 +52,7 @@ class Trimming:
         # With one column, a blank line between rows is a row whose only cell is missing.
         if not self.every_row and len(table.names) > 1:
             table = table.leave_out(blank_rows(table.cells), "blank")
-        if table.ends_file and len(table) and is_thin(table.cells.row(-1)):
+        if table.ends_file and len(table) and (short or _may_be_a_note(table.cells.row(-1))):
             table = self._without_notes(table, short)
         return table.leave_out(self._repeats_of_header(table.cells), "repeated header")
 
@@ -107,6 +107,10 @@ class Trimming:
                     (as_text(column.gather(rows)).fill_null("") == as_text(pl.Series([name]))).to_numpy()
                 ]
         return rows
+
+
+def _may_be_a_note(row: Sequence[object]) -> bool:
+    return is_thin(row) and all(cell is None or isinstance(cell, str) for cell in row)
 
 
 def without_thin_end(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:

@@ -7,6 +7,7 @@ aside, provided that there is a sign of that too: a row that is merely empty or 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from rosenblatt.tables.read.header import Body, Row, look_of
 
@@ -20,15 +21,19 @@ def count_heading_rows(rows: Sequence[Row], known: Collection[str]) -> int:
 
     `known` are the cells that are data wherever they stand.
     """
-    for count in range(min(MOST_HEADING_ROWS, len(rows) - 1), 0, -1):
-        # Most tables end here, with no look at the rest.
-        if any(look_of(cell) == "number" for row in rows[:count] for cell in row):
-            continue
-        if not (body := Body(rows[count:])).measured:  # among words alone, anything could be a row
+    count = 0
+    # Most tables end here, with no look at the rest.
+    while count < min(MOST_HEADING_ROWS, len(rows) - 1) and "number" not in map(look_of, rows[count]):
+        count += 1
+    while count:
+        body = Body(rows[count:])
+        are_heading = (
+            not _is_data(row, body, known) and _describes(row, body, known) for row in rows[:count]
+        )
+        if (passed := sum(takewhile(bool, are_heading))) == count:
             break
-        if all(not _is_data(row, body, known) and _describes(row, body, known) for row in rows[:count]):
-            return count
-    return 0
+        count = passed
+    return count
 
 
 def count_notes(rows: Sequence[Row], set_off: Sequence[bool], short: Sequence[bool], every_row: bool) -> int:
@@ -37,19 +42,20 @@ def count_notes(rows: Sequence[Row], set_off: Sequence[bool], short: Sequence[bo
     A row is `set_off` if an empty line is above it, and `short` if it has too few cells to be data.
     With `every_row`, what could be a row to predict is one.
     """
-    thin = next((count for count, row in enumerate(reversed(rows)) if not is_thin(row)), len(rows))
-    for start in range(len(rows) - min(thin, MOST_NOTES), len(rows)):
-        if not start or not any(rows[start]):
-            continue
-        body, notes = Body(rows[:start]), range(start, len(rows))
-        if any(_is_data(rows[k], body, ()) for k in notes):
-            continue
-        # A sentence where a number should be needs no more. Else it may be a row that was cut short.
-        is_prose = [any(" " in rows[k][j] for j in body.clashing(rows[k])) for k in notes]
-        is_apart = set_off[start] and not (start > 1 and set_off[start - 1] and set_off[start - 2])
-        lacks_numbers = not every_row and len(rows[start]) > 2 and bool(body.measured)
+    first = len(rows)
+    while first > max(len(rows) - MOST_NOTES, 1) and (short[first - 1] or is_thin(rows[first - 1])):
+        first -= 1
+    body = Body(rows[:first])
+    first = max((k + 1 for k in range(first, len(rows)) if _is_data(rows[k], body, ())), default=first)
+    lacks_numbers = not every_row and len(rows[0]) > 2 and bool(body.measured)
+    is_spaced = first > 2 and set_off[first - 1] and set_off[first - 2]
+    for start in (k for k in range(first, len(rows)) if any(rows[k])):
+        notes = range(start, len(rows))
+        is_prose = any(" " in rows[start][j] for j in body.clashing(rows[start]))
+        # With nothing set off below it, a short row may be where the file was cut.
+        is_apart = not is_spaced and (any(set_off[start:]) if short[start] else set_off[start])
         is_no_row = all(short[k] or body.clashing(rows[k]) or not any(rows[k]) for k in notes)
-        if is_prose[0] or (is_apart and (is_no_row or lacks_numbers)):
+        if is_prose or (is_apart and (is_no_row or lacks_numbers)):
             return len(notes)
     return 0
 
@@ -71,13 +77,17 @@ def _describes(row: Row, body: Body, known: Collection[str]) -> bool:
     """One stray word above numbers, or one code in several columns, may be a row's own fault."""
     above_numbers = {row[j] for j in body.clashing(row)}
     new = [j for j, cell in enumerate(row) if look_of(cell) == "word" and _is_closed(body, j, known)]
-    if above_numbers:
-        return len(above_numbers) > 1 or (len(body.measured) == 1 and len({row[j] for j in new}) > 1)
-    # As in `,Response,Open-Ended Response`: one new word under several names, and nothing for a row's number.
-    always_filled = any(
-        len(body.columns[j]) == len(body.rows) and row[j : j + 1] == [""] for j in body.measured
-    )
-    return always_filled and any(row[j] in cell.split() for j in new for k, cell in enumerate(row) if k != j)
+    if len(above_numbers) > 1 or (
+        above_numbers and len(body.measured) == 1 and len({row[j] for j in new}) > 1
+    ):
+        return True
+    questions = {
+        row[j] for j in new if row[j].endswith("?") or len(row[j]) > max(map(len, body.columns[j])) + 10
+    }
+    # As in `,Response,Open-Ended Response`: no identifier, and one new word under several names.
+    lacks_id = not row[0] and len(set(body.columns[0])) == len(body.rows)
+    words = Counter(word for cell in row for word in set(cell.split()))
+    return len(questions) > 1 or (lacks_id and any(words[row[j]] > 1 for j in new))
 
 
 def _is_closed(body: Body, position: int, known: Collection[str]) -> bool:
