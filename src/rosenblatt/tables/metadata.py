@@ -56,6 +56,11 @@ _COLUMN = {
     "dates": lambda value: value in get_args(DateOrder),
     "na": _strings,
     "not_na": _strings,
+    "thousands": lambda value: isinstance(value, bool),
+    "typed": lambda value: isinstance(value, bool),
+    "zones": lambda value: _rising(value) and max(map(abs, value)) < 101 * 60,
+    "codes": _names,
+    "labels": _strings,
 }
 _ENCODER = {
     "fill": _number,
@@ -137,6 +142,8 @@ def _build(table: dict[str, Any]) -> tuple[Encoding, Labels, float | tuple[float
     names = [column.name for column in (*columns, target)]
     if not _names(names) or not set(names) <= set(table["order"]) or bool(columns) == bool(indices):
         raise ValueError("the columns")
+    if any(len(column.codes) != len(column.labels) for column in (*columns, target)):
+        raise ValueError("the value labels")
     if len(labels.values) < 2 or not _names(list(labels.known)) or target.kind != "category":
         raise ValueError("the labels")
     schema = Schema(tuple(columns), target, table["order"], table["named"], indices)

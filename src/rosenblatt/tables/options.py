@@ -1,6 +1,6 @@
 """What a user can say about a table, to override a guess."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -88,6 +88,8 @@ class ReadOptions:
 class ColumnOptions:
     """What the columns are for. A column is given by name, or by position counted from 1.
 
+    Where a data frame labels a column with a number, that number means it.
+
     Parameters
     ----------
     target : str or int
@@ -131,4 +133,12 @@ class ColumnOptions:
 
 
 def _as_tuple(given: Any) -> tuple[Any, ...]:
-    return (given,) if isinstance(given, str | int | float) else tuple(given or ())
+    """One value or any collection of them, be it an array or an index, which have no truth value."""
+    items = (
+        ()
+        if given is None
+        else given
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else [given]
+    )
+    return tuple(item.item() if hasattr(item, "item") else item for item in items)

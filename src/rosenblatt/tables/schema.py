@@ -29,6 +29,19 @@ class Column:
     """Whether spellings that look alike stay apart, however rare."""
     na: tuple[str, ...] = ()
     not_na: tuple[str, ...] = ()
+    thousands: bool = False
+    """Whether training met thousands separators, so that `1,200` by itself is in no doubt."""
+    typed: bool = False
+    """Whether a value's type and zone must fit the column.
+
+    Not so in a model of format 1 or 2. There every clock is taken in UTC, a duration among numbers is its
+    seconds, and a duration of SPSS or SAS is a time of day.
+    """
+    zones: tuple[int, ...] = ()
+    """The offsets from UTC that training met, in minutes. Without any, the column's clocks have no zones."""
+    codes: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """The value label of each of the `codes`, in a column that came from Stata or SPSS."""
 
     @property
     def is_numeric(self) -> bool:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -86,6 +86,13 @@ class Table:
     """What the file itself says that some columns are for."""
     nested: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For a column of objects or lists, the columns that it was spread over."""
+    numbers: dict[str, pl.Series] = field(default_factory=dict)
+    """For some columns, the number that each cell is stored as, or null: a number among texts, the code under
+    a label, or the count under a date. Such a cell is never parsed for its number."""
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By column, the label of each code. The cells are an Enum of labels if all have one, or else codes."""
+    keys: dict[int, str] = field(default_factory=dict)
+    """The columns that a data frame labels with whole numbers."""
     ends_file: bool = True
     """False for a piece that more of its file follows."""
     sums: Sums = Sums()
@@ -120,9 +127,38 @@ class Table:
     def filter(self, keep: np.ndarray) -> Self:
         sparse = None if self.sparse is None else self.sparse[keep]
         origins = None if self.origins is None else self.origins[keep]
+        numbers = {name: own.filter(keep) for name, own in self.numbers.items()}
+        cells, lines = self.cells.filter(keep), self.lines[keep]
+        return replace(self, cells=cells, lines=lines, sparse=sparse, origins=origins, numbers=numbers)
+
+    def renamed(self, names: Mapping[str, str | None]) -> Self:
+        """Only these columns, each new name standing for an old one or, with None, for empty cells."""
+        cells = [
+            pl.repeat(None, len(self), dtype=pl.String, eager=True) if old is None else self.cells[old]
+            for old in names.values()
+        ]
         return replace(
-            self, cells=self.cells.filter(keep), lines=self.lines[keep], sparse=sparse, origins=origins
+            self,
+            cells=pl.DataFrame(list(map(pl.Series.alias, cells, names))),
+            numbers={new: self.numbers[old].alias(new) for new, old in names.items() if old in self.numbers},
+            value_labels={
+                new: self.value_labels[old] for new, old in names.items() if old in self.value_labels
+            },
         )
+
+    def unparsed(self, name: str) -> pl.Series:
+        """A column with null where a cell is stored as a number."""
+        cells, stored = self.cells[name], self.numbers.get(name)
+        return cells if stored is None else cells.cast(pl.String).set(stored.is_not_null(), None)
+
+    def codes(self, name: str) -> pl.Series:
+        """A column with codes in place of any value labels."""
+        cells = self.cells[name]
+        if name not in self.value_labels or cells.dtype != pl.Enum:
+            return cells
+        if name in self.numbers:
+            return self.numbers[name]
+        return cells.cast(pl.String).replace({label: code for code, label in self.value_labels[name].items()})
 
     def leave_out(self, rows: np.ndarray, reason: Reason) -> Self:
         """Remove the rows at these positions, and enter them in the ledger."""
@@ -138,7 +174,7 @@ class Table:
 
     def find(self, ref: ColumnRef) -> str:
         """The name of the column that the user means."""
-        if (name := resolve(ref, self.names)) is not None:
+        if (name := self.keys.get(ref) or resolve(ref, self.names)) is not None:  # type: ignore[arg-type]
             return name
         if str(ref).isdecimal() or not self.named:
             cure = f"Give a position from 1 to {len(self.names)}"

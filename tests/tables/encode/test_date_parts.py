@@ -55,7 +55,7 @@ def test_a_part_needs_to_vary_and_to_have_rows_enough(at, cycles):
 def test_a_date_past_the_range_keeps_its_hour_and_weekday_and_counts_as_the_last(tmp_path):
     at = moments(1000, 88)
     save(train({"at": at, "y": np.arange(1000) % 2}, holdout=0).model, tmp_path / "model")
-    model, last = load(tmp_path / "model"), from_temporal(at).max()
+    model, last = load(tmp_path / "model"), at.dt.epoch("s").max() / 86_400
     assert named(model, "2031-10-06 09:30") == {
         "at": last,
         "at hour=9": 1,

@@ -1,6 +1,6 @@
 """Find a model's columns in a new table, by name or by position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -8,11 +8,14 @@ import scipy
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted, listed
-from rosenblatt.tables.align.marks import assumed_mark
+from rosenblatt.tables.align.conventions import Shown, settled_mark
 from rosenblatt.tables.encode.encoding import Encoding
-from rosenblatt.tables.options import ColumnRef, Decimal, ReadOptions
+from rosenblatt.tables.encode.spelling import respellings
+from rosenblatt.tables.options import ColumnRef, ReadOptions
+from rosenblatt.tables.parse.cells import FALSE, TRUE
 from rosenblatt.tables.parse.numbers import looks_numeric
 from rosenblatt.tables.parse.rows import Rows, parse
+from rosenblatt.tables.parse.value_labels import as_labels, bare_label, with_both_spellings
 from rosenblatt.tables.read.formats.frames import from_array
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.schema import Column, Schema, codes_for
@@ -51,20 +54,44 @@ def under_model_names(table: Table, schema: Schema, notices: list[str], labelled
             f"which {'holds the labels' if missing == [schema.target.name] else 'the model needs'}. "
             f"It has {listed(table.names, 20) or 'none'}."
         )
-    return replace(table, cells=pl.DataFrame([table.cells[found[name]].alias(name) for name in wanted]))
+    return table.renamed({name: found[name] for name in wanted})
 
 
-def parse_new(table: Table, schema: Schema, marks: Mapping[str, Decimal]) -> Rows:
-    """Parse what `under_model_names` gave, with the decimal `marks` that its file shows."""
-    options, columns = table.options, []
-    for column in schema.columns:
+def parse_new(table: Table, encoding: Encoding, classes: Sequence[str], shown: Shown) -> Rows:
+    """Parse what `under_model_names` gave."""
+    schema, options, columns = encoding.schema, table.options, []
+    for column, encoder, _ in encoding.spans:
+        table, column = _by_codes_or_labels(table, column, encoder.categories)
         if column.kind == "number":
-            mark = options.decimal or marks.get(column.name) or assumed_mark(table, column)
+            mark = options.decimal or settled_mark(table, column, shown.marks.get(column.name))
             column = replace(column, decimal=mark)
-        columns.append(_overridden(column, options, schema.order))
+        elif column.name in shown.orders:
+            column = replace(column, dates=shown.orders[column.name])
+        columns.append(with_both_spellings(_overridden(column, options, schema.order), table))
+    table, target = _by_codes_or_labels(table, schema.target, classes)
     named_na = [code for code in options.na if not looks_numeric(code)]
-    target = _overridden(schema.target, replace(options, na=named_na), schema.order)
+    target = with_both_spellings(_overridden(target, replace(options, na=named_na), schema.order), table)
     return parse(table, replace(schema, columns=tuple(columns), target=target))
+
+
+def _by_codes_or_labels(table: Table, column: Column, known: Sequence[str]) -> tuple[Table, Column]:
+    """Where the table has value labels and the model has none, use the side that the model knows."""
+    name = column.name
+    if column.labels or not (own := table.value_labels.get(name)):
+        return table, column
+    if column.kind == "number":
+        if not all(map(looks_numeric, own.values())):
+            return table, column
+        labels = as_labels(table, column)
+        numbers = {other: stored for other, stored in table.numbers.items() if other != name}
+        return replace(table, cells=table.cells.with_columns(labels), numbers=numbers), column
+    known = (*TRUE, *FALSE) if column.kind == "boolean" else known
+    bare = {code: label if label in known else bare_label(label, code) for code, label in own.items()}
+    if column.kind == "text" or len(respellings(bare.values(), known)) >= max(
+        len(respellings(own, known)), 1
+    ):
+        return table, replace(column, codes=tuple(bare), labels=tuple(bare.values()))
+    return replace(table, cells=table.cells.with_columns(table.codes(name))), column
 
 
 def _same_shape(table: Table, schema: Schema, notices: list[str]) -> Table:

@@ -7,7 +7,7 @@ which column, it asks of the general path once, and remembers.
 import datetime
 import decimal
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,19 +18,12 @@ from rosenblatt.errors import InputError, TableWarning, warn_caller
 from rosenblatt.tables.align.columns import under_model_names
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.encoding import Encoding
-from rosenblatt.tables.read.formats.frames import from_memory
+from rosenblatt.tables.read.formats.frames import from_memory, is_one_value
+from rosenblatt.tables.read.values import as_cell
 
 MOST_REMEMBERED, LONGEST_REMEMBERED = 20_000, 100
 _NUMBERS = frozenset({int, float, np.float64, np.float32, np.int64, np.int32})
-_SINGLE_VALUES = _NUMBERS | {
-    str,
-    bool,
-    np.bool,
-    type(None),
-    decimal.Decimal,
-    datetime.date,
-    datetime.datetime,
-}
+_SINGLE_VALUES = _NUMBERS | {str, bool, type(None), decimal.Decimal, datetime.date, datetime.datetime}
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 _UNMARKED, _AT_MOST_A_POINT = re.compile(r"[^.,]*"), re.compile(r"[^.,]*(\.\d+[^\d.,]*)?")
 
@@ -53,8 +46,12 @@ class RowEncoder:
     def encode(self, data: Any) -> Any:
         """The row as a matrix, with its notices as warnings. None if `data` needs the general path."""
         row = data[0] if type(data) is list and len(data) == 1 else data
-        if type(row) is not dict or not _SINGLE_VALUES.issuperset(map(type, row.values())):
+        if type(row) is not dict:
             return None
+        if not _SINGLE_VALUES.issuperset(map(type, row.values())):
+            if not all(is_one_value(value) and not isinstance(value, Mapping) for value in row.values()):
+                return None
+            row = {key: as_cell(value) for key, value in row.items()}
         if (keys := self._keys_for(tuple(row))) is None:
             return None
         features: Features = []
@@ -70,6 +67,7 @@ class RowEncoder:
                 if is_itself and (_PLAIN.fullmatch(value) if is_text else _is_plain_number(value)):
                     features.append((first, float(value)))
                     continue
+            value = as_cell(value)
             found = self._cells.get((position, repr(value))) or self._ask(position, value)
             features += found[0]
             notices += found[1]

@@ -13,10 +13,10 @@ import polars as pl
 from rosenblatt.errors import InputError, TableWarning, warn_caller
 from rosenblatt.messages import counted, listed, quoted, without_repeats
 from rosenblatt.tables.align.columns import hints_for, parse_new, under_model_names
-from rosenblatt.tables.align.marks import OPENING_ROWS, shown_marks
+from rosenblatt.tables.align.conventions import OPENING_ROWS, Shown
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.spelling import respellings
-from rosenblatt.tables.options import ColumnRef, Decimal, ReadOptions
+from rosenblatt.tables.options import ColumnRef, ReadOptions
 from rosenblatt.tables.parse.cells import NO_NUMBER
 from rosenblatt.tables.parse.rows import Rows, known_text
 from rosenblatt.tables.read.reading import no_rows, read_tables, source_of
@@ -46,7 +46,7 @@ class AlignedPieces:
         ):
             data = {encoding.schema.columns[0].name: data}
         self._tables = read_tables(data, reading, hints_for(encoding, labels, carry, labelled))
-        self._encoding, self._labelled = encoding, labelled
+        self._encoding, self._labels, self._labelled = encoding, labels, labelled
         self._cells = [_CellCounts(column, encoder) for column, encoder, _ in encoding.spans]
         self._notices: dict[tuple[str, str], None] = {}
         self.source = source_of(data)
@@ -54,18 +54,18 @@ class AlignedPieces:
 
     def __iter__(self) -> Iterator[tuple[Table, Rows]]:
         schema = self._encoding.schema
-        for marks, run in groupby(self._with_marks(), itemgetter(1)):
+        for shown, run in groupby(self._with_shown(), itemgetter(1)):
             for table in with_small_files_joined(map(itemgetter(0), run)):
                 renamed = under_model_names(table, schema, [], self._labelled)
-                rows = parse_new(renamed, schema, marks)
+                rows = parse_new(renamed, self._encoding, self._labels, shown)
                 for counts in self._cells:
                     counts.add(renamed, rows)
                 self.n_rows += len(rows)
                 yield from self._sliced(table, rows)
 
-    def _with_marks(self) -> Iterator[tuple[Table, dict[str, Decimal]]]:
-        """Each piece that has rows, with the decimal marks that the first rows of its file show."""
-        schema, marks, has_rows = self._encoding.schema, None, False
+    def _with_shown(self) -> Iterator[tuple[Table, Shown]]:
+        """Each piece that has rows, with what the first rows of its file show."""
+        schema, shown, has_rows = self._encoding.schema, None, False
         waiting: list[tuple[Table, Table]] = []
         for table in self._tables:
             self.source = self.source or table.source
@@ -73,12 +73,12 @@ class AlignedPieces:
             if len(table):
                 waiting.append((table, under_model_names(table, schema, notices, self._labelled)))
             self._notices |= {(table.source, notice): None for notice in notices}
-            if marks is None and (table.ends_file or sum(len(own) for own, _ in waiting) >= OPENING_ROWS):
-                marks = shown_marks([renamed for _, renamed in waiting], schema.columns)
-            while waiting and marks is not None:
+            if shown is None and (table.ends_file or sum(len(own) for own, _ in waiting) >= OPENING_ROWS):
+                shown = Shown.of([renamed for _, renamed in waiting], schema.columns)
+            while waiting and shown is not None:
                 has_rows = True
-                yield waiting.pop(0)[0], marks
-            marks = None if table.ends_file else marks
+                yield waiting.pop(0)[0], shown
+            shown = None if table.ends_file else shown
         if not has_rows:
             raise no_rows(table.source, table.format)
 
@@ -114,6 +114,7 @@ class _CellCounts:
     missing: int = 0
     unseen: int = 0
     respelled: int = 0
+    in_utc: int = 0
     unseen_values: set[str] = field(default_factory=set)
     respelling: str = ""
 
@@ -135,6 +136,8 @@ class _CellCounts:
             unseen = known_text(table.cells[column.name].filter(values.is_null()), column)
             unseen = unseen.filter(~unseen.str.to_lowercase().is_in(list(NO_NUMBER)))
             missing -= len(unseen)
+        elif self.encoder.date_parts and column.zones and 0 not in column.zones and rows.offsets is not None:
+            self.in_utc += int((rows.offsets[column.name] == 0).sum())
         self.missing += missing
         self.unseen += len(unseen)
         if len(unseen) and len(self.unseen_values) < MOST_UNSEEN_KEPT:
@@ -144,6 +147,7 @@ class _CellCounts:
         parts = [
             (self.respelled, f"respelled ({self.respelling})"),
             (self.unseen, f"unseen ({listed(sorted(self.unseen_values), 3)})"),
+            (self.in_utc, "in UTC (training had local clocks, and the hour counts as written)"),
             (self.missing, "missing"),
         ]
         return ", ".join(f"{count:,} {words}" for count, words in parts if count)

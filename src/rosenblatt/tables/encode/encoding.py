@@ -228,19 +228,19 @@ class Encoding:
         if self.schema.indices is not None:
             return rows.sparse
         if self.is_sparse and len(runs := self.slices(rows)) > 1:
-            return scipy.sparse.vstack([self._encode(rows.values[run]) for run in runs], format="csr")
-        return self._encode(rows.values)
+            return scipy.sparse.vstack([self._encode(rows.take(run)) for run in runs], format="csr")
+        return self._encode(rows)
 
-    def _encode(self, values: pl.DataFrame) -> Any:
+    def _encode(self, rows: Rows) -> Any:
         numbers: dict[int, pl.Series] = {}
         ones = []
         for column, encoder, span in self.spans:
             if column.is_numeric:
-                numbers.update(enumerate(encoder.numbers(values[column.name]), span.start))
+                numbers.update(enumerate(encoder.numbers(rows.values[column.name]), span.start))
             if (first := span.start + encoder.n_numbers(column)) < span.stop:
-                row, offset = encoder.ones(values[column.name])
+                row, offset = encoder.ones(rows.as_written(column.name))
                 ones.append((row, first + offset))
-        return (_sparse if self.is_sparse else _dense)((len(values), self.width), numbers, ones)
+        return (_sparse if self.is_sparse else _dense)((len(rows.values), self.width), numbers, ones)
 
 
 Ones = list[tuple[np.ndarray, np.ndarray]]

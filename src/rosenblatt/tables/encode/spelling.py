@@ -1,15 +1,18 @@
 """Labels and categories that are nearly the same."""
 
+import datetime
 import decimal
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 FEWEST_COMMON = 5
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:$|[t ]\d\d:)")
 _CODE = re.compile(r"^0\d+$|^\d*\.\d*[1-9]")
 
 
@@ -23,8 +26,11 @@ def as_number(text: str) -> decimal.Decimal | None:
 
 
 def loose_key(text: str) -> object:
-    """Equal for texts that differ in letter case, a final full stop, or the way a number is written."""
+    """Equal for texts that differ in letter case, a final full stop, or how a number or date is written."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    if _ISO_DATE.match(folded):
+        with suppress(ValueError):
+            return datetime.datetime.fromisoformat(folded.upper())
     number = as_number(folded)
     return folded if number is None else number
 
@@ -39,6 +45,8 @@ def near_duplicates(texts: Iterable[str]) -> list[list[str]]:
 def rare_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Each rare spelling of a value that has one usual spelling, with that one.
 
+    Two spellings of one plain number, such as `+1` and `1`, are one value however common both are.
+
     >>> rare_spellings({"bad": 40, "Bad": 1, "a": 20, "A": 15})
     {'Bad': 'bad'}
     """
@@ -48,7 +56,8 @@ def rare_spellings(counts: Mapping[str, int]) -> dict[str, str]:
         usual, *others = sorted(group, key=lambda text: (-counts[text], text))
         # As codes, 01 is not 1 and 250.10 is not 250.1.
         codes = any(_CODE.search(text) and as_number(text) is not None for text in group)
-        if not codes and not _is_common(counts[others[0]], counts[usual], total):
+        one_number = as_number(usual) is not None
+        if not codes and (one_number or not _is_common(counts[others[0]], counts[usual], total)):
             merged |= dict.fromkeys(others, usual)
     return merged
 

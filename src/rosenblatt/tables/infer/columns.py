@@ -9,12 +9,15 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, joined, listed, override, quoted
 from rosenblatt.tables.infer.dates import has_short_years
+from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.infer.features import Candidates, Choice
 from rosenblatt.tables.infer.kinds import Guess, guess_kind, holds_codes
 from rosenblatt.tables.infer.names import is_called_id, is_called_owner
+from rosenblatt.tables.infer.outline import refuse_an_outline
 from rosenblatt.tables.options import ColumnOptions, Decimal
 from rosenblatt.tables.parse.cells import as_text, spread
 from rosenblatt.tables.parse.rows import each_column, parse_column
+from rosenblatt.tables.parse.value_labels import with_both_spellings
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.schema import Column, Schema, codes_by_column, split_code
 from rosenblatt.tables.table import Table, default_name
@@ -49,7 +52,8 @@ def guess_schema(
     exact = {table.find(ref) for ref in options.keep}
 
     def category(name: str) -> Column:
-        return Column(name, "category", na=na(name), not_na=not_na(name), exact=name in exact)
+        column = Column(name, "category", na=na(name), not_na=not_na(name), exact=name in exact)
+        return with_both_spellings(column, table)
 
     names: list[str] = []
     empty: list[str] = []
@@ -68,6 +72,8 @@ def guess_schema(
     values = {
         parsed.name: parsed for parsed in each_column(partial(parse_column, table), columns, len(table))
     }
+    if names and names[0] not in roles:
+        refuse_an_outline(table, values[names[0]])
     empty += [name for name, parsed in values.items() if not parsed.count()]
     if empty:
         notices.append(f"{table.source}: left out {listed(empty)}, with nothing or next to nothing in them.")
@@ -142,8 +148,12 @@ def _settle_numbers(table: Table, guesses: Sequence[Guess], notices: list[str]) 
             _check_ambiguous(table, guess, notices)
         column = guess.column
         if column.kind == "number":
-            column = replace(column, decimal=forced or guess.decimal or common, symbol=column.symbol or "")
-        columns.append(column)
+            mark = forced or guess.decimal or common
+            thousands = bool(guess.marks.strip(mark))
+            column = replace(
+                column, decimal=mark, symbol=column.symbol or "", thousands=thousands, typed=True
+            )
+        columns.append(as_declared(column, table))
     if forced is None and "," in shown:
         which = "" if common == "," else f" in {listed(g.column.name for g in guesses if g.decimal == ',')}"
         notices.append(

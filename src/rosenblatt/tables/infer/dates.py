@@ -15,6 +15,7 @@ from rosenblatt.tables.options import DateOrder
 from rosenblatt.tables.parse.cells import as_text
 from rosenblatt.tables.parse.dates import (
     MONTH_ALONE,
+    RUN_TOGETHER,
     USUAL_FIRST_YEAR,
     parse_dates,
     parse_durations,
@@ -27,7 +28,7 @@ FAR_SHORTER = 2.5
 """One order wins if the dates would span this many times as long in the other."""
 EARLIEST_MIDDLE = 1940
 """A span cannot tell 1950-60 from 2050-60, so its middle is put in the hundred years from this one."""
-_SHAPE = rf"(\d:\d|\w[-/. ]+\w+[-/., ]+\d|^(?:{MONTH_ALONE})$)"
+_SHAPE = rf"(\d:\d|\w[-/. ]+\w+[-/., ]+\d|^(?:{MONTH_ALONE}|{RUN_TOGETHER})$|^-?P(\d+D|T\d)\S*[DHMS]$)"
 _ONLY_MINUTES = r"^-?(\d{3,}|[3-9]\d|2[5-9]):\d\d$|^-?\d+:\d\d[.,]\d+$"
 
 

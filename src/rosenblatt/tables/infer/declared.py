@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, listed, override, quoted
 from rosenblatt.tables.options import ColumnOptions
+from rosenblatt.tables.parse.cells import MISSING, as_text
+from rosenblatt.tables.parse.value_labels import with_value_labels
+from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Table
 
 _LISTS = ("drop", "keep", "numeric", "categorical", "text")
@@ -37,6 +42,15 @@ def with_declared_roles(options: ColumnOptions, table: Table, notices: list[str]
         last = next((name for name in reversed(table.names) if name not in given["drop"]), "")
         _one_column(last.rpartition(".")[0] if last.rpartition(".")[2].isdecimal() else None, table)
     return replace(options, target=target, **given)  # type: ignore[arg-type]
+
+
+def as_declared(column: Column, table: Table) -> Column:
+    """Remember any value labels, and declared categories such as `NA`, which new rows may give as text."""
+    cells = table.cells[column.name]
+    if column.kind == "category" and cells.dtype in (pl.Categorical, pl.Enum):
+        spelled = set(as_text(cells.unique())) & set(MISSING) - {"", *column.na, *column.not_na}
+        column = replace(column, not_na=(*column.not_na, *sorted(spelled)))
+    return with_value_labels(column, table)
 
 
 def _one_column(target: str | int | None, table: Table) -> str | int | None:

@@ -6,11 +6,11 @@ from typing import get_args
 import polars as pl
 
 from rosenblatt.messages import Message, Setting, override, quoted
-from rosenblatt.tables.encode.words import EMOJI, UNSPACED, words_and_phrases
 from rosenblatt.tables.infer.dates import guess_date_or_time
-from rosenblatt.tables.infer.names import is_called_id
+from rosenblatt.tables.infer.prose import is_text
 from rosenblatt.tables.options import Decimal
 from rosenblatt.tables.parse.cells import FALSE, TRUE, as_text, spread, without_gaps
+from rosenblatt.tables.parse.dates import zone_offsets
 from rosenblatt.tables.parse.numbers import (
     LEADING_ZERO,
     parse_numbers,
@@ -19,7 +19,7 @@ from rosenblatt.tables.parse.numbers import (
     symbols,
     units,
 )
-from rosenblatt.tables.parse.units import marks, mixed_units
+from rosenblatt.tables.parse.units import DEBIT_OR_CREDIT, debits_and_credits, marks, mixed_units
 from rosenblatt.tables.schema import Column, Kind
 from rosenblatt.tables.table import Table
 
@@ -34,7 +34,6 @@ _UNITS = (
     r"^(?:[mk]?g|[mck]?m|[mc]?[lL]|lbs?|oz|mi|ft|in|m?s|min|h|[kKMGT]B|°[CF]|k?W|[kMG]?Hz|mph|km/h"
     r"|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR)$"
 )
-_PROSE_WORD = rf"\p{{Han}}{{1,2}}|{UNSPACED}{{1,4}}|{EMOJI}|[^\s{UNSPACED}{EMOJI}]+"
 _TRUTH_SETS = [{*TRUE[:2], *FALSE[:2]}, {"t", "f", "true", "false"}, {"y", "n", "yes", "no"}]
 
 
@@ -45,6 +44,8 @@ class Guess:
     """The decimal mark that the column proves."""
     ambiguous: str | None = None
     """A cell such as 1,234 whose value depends on the mark, in a column that proves none."""
+    marks: str = ""
+    """Which of the point and the comma stand between digits, where either may separate thousands."""
     remark: str | None = None
     declared: bool = False
     """Whether it is a category because its whole numbers are stored as strings."""
@@ -53,7 +54,9 @@ class Guess:
 def holds_codes(table: Table, column: Column) -> bool:
     """Whether a column of strings holds whole numbers: mostly, and no number that is written otherwise."""
     cells = table.cells[column.name]
-    if cells.dtype != pl.String or not spread(cells.drop_nulls(), 200).str.contains(_DIGITS).any():
+    if cells.dtype != pl.String or column.name in table.numbers:
+        return False
+    if not spread(cells.drop_nulls(), 200).str.contains(_DIGITS).any():
         return False
     text, weights = _count(spread(cells.drop_nulls(), SAMPLE_CELLS), column)
     whole = text.str.contains(_DIGITS)
@@ -64,7 +67,25 @@ def holds_codes(table: Table, column: Column) -> bool:
 
 def guess_kind(table: Table, column: Column, numeric: bool = False) -> Guess:
     """Fill in the kind and the conventions of `column`. With `numeric`, it is known to hold numbers."""
-    cells = table.cells[column.name]
+    cells, stored = table.cells[column.name], table.numbers.get(column.name)
+    if stored is not None and (cells.dtype == pl.String or (numeric and not cells.dtype.is_temporal())):
+        if stored.count() >= cells.count():
+            return Guess(replace(column, kind="number"))
+        if (guess := _guess_cells(table, column, cells, numeric)).column.kind != "number":
+            return guess
+        # A cell that is stored as a number says nothing of how the others are written.
+        written = _guess_cells(table, column, table.unparsed(column.name), True)
+        return replace(written, column=guess.column)
+    guess = _guess_cells(table, column, cells, numeric)
+    if guess.column.kind not in ("date", "time"):
+        return guess
+    minutes = (zone_offsets(spread(cells.drop_nulls(), SAMPLE_CELLS)).drop_nulls().unique() * 60).round()
+    return Guess(replace(guess.column, typed=True, zones=tuple(sorted(set(minutes.cast(pl.Int64))))))
+
+
+def _guess_cells(table: Table, column: Column, cells: pl.Series, numeric: bool) -> Guess:
+    if numeric and cells.dtype == pl.Duration:
+        return Guess(replace(column, kind="number", unit="s"))
     if cells.dtype.is_float() and table.format == "csv":
         return Guess(
             replace(column, kind="number"),
@@ -89,16 +110,16 @@ def guess_kind(table: Table, column: Column, numeric: bool = False) -> Guess:
     # A wide table has thousands of categories, which this one test spares all the tests for numbers.
     may_be_number = numeric or text.str.contains(_NUMBER_WITH_ANYTHING).any()
     guess = _guess_number(table, column, text, weights, numeric) if may_be_number else Guess(column)
-    if guess.column.kind == "category" and _is_text(column.name, text, weights):
+    if guess.column.kind == "category" and is_text(column.name, text, weights):
         return Guess(replace(column, kind="text"))
     return guess
 
 
 def _declared_kind(dtype: pl.DataType) -> Kind | None:
-    if dtype.is_numeric() or dtype == pl.Duration:
+    if dtype.is_numeric():
         return "number"
     if dtype.is_temporal():
-        return "time" if dtype == pl.Time else "date"
+        return "time" if dtype in (pl.Time, pl.Duration) else "date"
     return "boolean" if dtype == pl.Boolean else None if dtype == pl.String else "category"
 
 
@@ -132,6 +153,7 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
     point, comma = parse_numbers(text, ".", unit), parse_numbers(text, ",", unit)
     is_number = point.is_not_null() | comma.is_not_null()
     category = replace(column, kind="category")
+    _refuse_debits_and_credits(table, column, text, weights, is_number)
     _refuse_mixed_units(table, column, text, weights)
     if not numeric:
         cure = override(Setting("numeric", [column.name]))
@@ -154,9 +176,16 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
     )
     only_point, only_comma = (int(weights.filter(is_number & v.is_null()).sum()) for v in (comma, point))
     if only_point or only_comma:
-        return Guess(column, "," if only_comma > only_point else ".")
+        decimal: Decimal = "," if only_comma > only_point else "."
+        return Guess(column, decimal, marks=_marks_in(text.filter(is_number)))
     differing = text.filter(point != comma)
-    return Guess(column, ambiguous=str(differing.min()) if len(differing) else None)
+    return Guess(
+        column, ambiguous=str(differing.min()) if len(differing) else None, marks=_marks_in(differing)
+    )
+
+
+def _marks_in(text: pl.Series) -> str:
+    return "".join(mark for mark in ".," if text.str.contains(rf"\d[{mark}]\d").any())
 
 
 def _code_among(text: pl.Series, weights: pl.Series, is_word: pl.Series) -> str | None:
@@ -169,6 +198,18 @@ def _code_among(text: pl.Series, weights: pl.Series, is_word: pl.Series) -> str 
 def _commonest(found: pl.Series, weights: pl.Series) -> str:
     counts = pl.DataFrame({"mark": found, "count": weights}).drop_nulls().group_by("mark").sum()
     return str(counts.sort("count", "mark")["mark"][-1]) if len(counts) else ""
+
+
+def _refuse_debits_and_credits(
+    table: Table, column: Column, text: pl.Series, weights: pl.Series, is_number: pl.Series
+) -> None:
+    """One mark after every number is a unit, as crores are. Otherwise the marks are signs."""
+    marked = text.str.contains(DEBIT_OR_CREDIT)
+    if not marked.any() or weights.filter(marked | is_number).sum() <= 0.9 * float(weights.sum()):
+        return
+    if (is_number & ~marked).any() or not text.filter(marked).str.contains("(?i)cr").all():
+        row = as_text(table.cells[column.name]).str.contains(DEBIT_OR_CREDIT).arg_true()[0]
+        raise debits_and_credits(table, column, row)
 
 
 def _refuse_mixed_units(table: Table, column: Column, text: pl.Series, weights: pl.Series) -> None:
@@ -214,26 +255,3 @@ def _is_numeric(numbers: pl.Series, words: pl.Series) -> bool:
         return True
     few = word_cells <= 2 or (word_cells <= number_cells / 9 and (len(numbers) > 10 or words.max() == 1))
     return few and number_cells > word_cells
-
-
-def _is_text(name: str, text: pl.Series, weights: pl.Series) -> bool:
-    """Whether cells are better known by their words than as categories."""
-    seldom_repeated, many = 2 * len(text) > weights.sum(), len(text) > 50
-    if not (seldom_repeated or many):
-        return False
-    sample = text.sort().gather_every(len(text) // 2_000 + 1)
-    length = sample.str.count_matches(_PROSE_WORD).sum() / len(sample)
-    if (length >= 3 and seldom_repeated) or (length >= 4 and many):
-        return True
-    if len(text) < 10 or 10 * len(text) < weights.sum() or is_called_id(name):
-        return False
-    terms = words_and_phrases(sample).unique().rename({"term": "word"})
-    words = terms.filter(~pl.col("word").str.contains(" "))
-    few_words_combined = many and 2 * words["word"].n_unique() < len(sample)
-    return (seldom_repeated or few_words_combined) and _words_recur(words, len(sample))
-
-
-def _words_recur(words: pl.DataFrame, n_texts: int) -> bool:
-    """Codes share only digits, or a prefix that all of them have."""
-    shared = pl.len().over("word").is_between(2, 0.9 * n_texts) & ~pl.col("word").str.contains(r"\d")
-    return 3 * words.filter(shared)["row"].n_unique() >= n_texts

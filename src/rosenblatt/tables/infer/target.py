@@ -8,10 +8,12 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, joined, listed, override, quoted
 from rosenblatt.tables import limits
+from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.options import ColumnOptions
 from rosenblatt.tables.parse.cells import MISSING, as_text, spread
 from rosenblatt.tables.parse.numbers import looks_numeric, parse_numbers
 from rosenblatt.tables.parse.rows import known_text, parse_column
+from rosenblatt.tables.parse.value_labels import with_both_spellings
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.schema import Column, codes_for
 from rosenblatt.tables.table import Table, name_key
@@ -80,6 +82,7 @@ def choose_target(table: Table, options: ColumnOptions, notices: list[str]) -> t
     target = Column(name, "category", na=na, not_na=not_na, exact=name in map(table.find, options.keep))
     if table.cells[name].dtype in (pl.List, pl.Array):
         raise InputError(f"{table.source}: the target {quoted(name)} holds lists. {_ONE_LABEL}.")
+    target = as_declared(with_both_spellings(target, table), table)
     labels = parse_column(table, target)
     forced = name in map(table.find, options.categorical)
     distinct = labels.drop_nulls().unique().sort()

@@ -43,7 +43,9 @@ def as_text(cells: pl.Series, missing: Collection[str] = ()) -> pl.Series:
     """
     if cells.dtype.is_float():
         return _without(cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0"), missing)
-    text = cells.cast(pl.String)
+    if cells.dtype == pl.Duration:
+        return _without(_spelled_durations(cells), missing)
+    text = cells.dt.to_string("%H:%M:%S%.f") if cells.dtype == pl.Time else cells.cast(pl.String)
     if len(text) <= SHORT_COLUMN:
         plain = (cell and unicodedata.normalize("NFC", cell.strip(PADDING)) for cell in text.to_list())
         return pl.Series(text.name, [None if cell in missing else cell for cell in plain], pl.String)
@@ -55,6 +57,14 @@ def as_text(cells: pl.Series, missing: Collection[str] = ()) -> pl.Series:
     if spellings is text:
         return tidy
     return text if tidy.equals(spellings) else text.replace_strict(spellings, tidy, default=None)
+
+
+def _spelled_durations(cells: pl.Series) -> pl.Series:
+    """As `-26:05:00.5`."""
+    micro, hour = cells.dt.total_microseconds(), 3_600_000_000
+    rest = (micro.abs() % hour * 1_000).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    text = (micro.abs() // hour).cast(pl.String) + rest
+    return ("-" + text).zip_with(micro < 0, text).alias(cells.name)
 
 
 def distinct(cells: pl.Series) -> pl.Series:

@@ -15,7 +15,7 @@ _SHAPES = {
 }
 _WITH_UNIT = r"^[+−-]?\d(?:[\d.,\s']*\d)?(\s*[\p{L}°][\p{L}°/²³.]{0,11})$"
 _NUMBER_LIKE = re.compile(
-    rf"[(+−-]?[{SYMBOLS}]?\s?-?[.,]?\d([\d.,\s']*\d)?\.?([eE][+-]?\d+)?\s?[{SYMBOLS}]?[)-]?|[+-]?inf"
+    rf"([(+−-]\s?)?[{SYMBOLS}]?\s?[(-]?[.,]?\d([\d.,\s']*\d)?\.?([eE][+-]?\d+)?\s?[{SYMBOLS}]?[)-]?|[+-]?inf"
 )
 LEADING_ZERO = r"^0[0-9]+$"
 
@@ -65,8 +65,10 @@ def _parse_dressed(text: pl.Series, decimal: Decimal) -> pl.Series:
     bare = (
         text.str.normalize("NFKC")
         .str.replace_many(["−", "–", "’"], ["-", "-", "'"])
-        .str.replace(rf"^([(+-]?)(?:{_BEFORE}) ?| ?[{SYMBOLS}](\)?)$", "${1}${2}")
+        .str.replace_all(r"^([(+-]) +| +([)-])$", "${1}${2}")
+        .str.replace(rf"^([(+-]?)(?:{_BEFORE}) ?| ?[{SYMBOLS}]([)-]?)$", "${1}${2}")
         .str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
+        .str.replace(r"^([+-]) +", "${1}")
     )
     thousands = "," if decimal == "." else "."
     digits = bare.str.replace_all(f"[ '{thousands}]", "").str.replace(",", ".", literal=True)

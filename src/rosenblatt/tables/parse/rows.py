@@ -14,11 +14,21 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, joined, listed, quoted
 from rosenblatt.tables.options import DateOrder, Decimal
 from rosenblatt.tables.parse.cells import MISSING, Result, as_text, as_truth, by_column, without_gaps
-from rosenblatt.tables.parse.dates import from_temporal, parse_dates, parse_durations, parse_times
+from rosenblatt.tables.parse.dates import (
+    from_temporal,
+    parse_certain_dates,
+    parse_dates,
+    parse_durations,
+    parse_times,
+    zone_offsets,
+)
 from rosenblatt.tables.parse.numbers import parse_numbers, parse_plain, symbols, units
-from rosenblatt.tables.parse.units import in_one_unit, mixed_units
+from rosenblatt.tables.parse.units import DEBIT_OR_CREDIT, debits_and_credits, in_one_unit, mixed_units
+from rosenblatt.tables.parse.value_labels import as_codes, as_labels, check_same_codes
 from rosenblatt.tables.schema import Column, Schema
 from rosenblatt.tables.table import Table
+
+_SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600}
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,8 @@ class Rows:
     `values` has a column for each of the schema's: floats or strings, and null where a cell is missing.
     `labels` are strings, null where missing. `sparse` stands in for `values` in LIBSVM data.
     `groups` has the same number for the rows of one group, where the schema names a column of groups.
-    `weights` and `times` are there likewise.
+    `weights` and `times` are there likewise. Dates are in UTC, and `offsets` has the hours by which their
+    clocks were ahead of it, for the columns that have zones.
     """
 
     values: pl.DataFrame
@@ -38,9 +49,16 @@ class Rows:
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
     times: np.ndarray | None = None
+    offsets: pl.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def as_written(self, name: str) -> pl.Series:
+        """A column's values, with any dates by their own clocks."""
+        if self.offsets is None or name not in self.offsets:
+            return self.values[name]
+        return self.values[name] + self.offsets[name].fill_null(0) / 24
 
     def take(self, chosen: np.ndarray | slice) -> Self:
         """By their positions or, which is quicker for many, by marks or a slice."""
@@ -54,6 +72,7 @@ class Rows:
             self,
             values=of_polars(self.values) if self.values.width else self.values,
             labels=None if self.labels is None else of_polars(self.labels),
+            offsets=None if self.offsets is None else of_polars(self.offsets),
             **{name: own[chosen] for name, own in arrays.items() if own is not None},
         )
 
@@ -100,13 +119,19 @@ def each_column(work: Callable[[Column], Result], columns: Sequence[Column], row
     return [own for _, own in outcomes if not isinstance(own, InputError)]
 
 
-def parse_for_training(table: Table, schema: Schema) -> tuple[np.ndarray | None, ...]:
-    """The groups, weights and times, as far as the table has their columns."""
+def parse_for_training(table: Table, schema: Schema) -> tuple[Any, ...]:
+    """The groups, weights and times, as far as the table has their columns, and the offsets."""
     weights, times = (_in_every_row(table, schema, role) for role in ("weight", "time"))
     if schema.weight and weights is not None and (weights < 0).any():
         place = table.place(int(np.argmax(weights < 0)), schema.weight.name)
         raise InputError(f"{place}: a weight cannot be negative. Use 0 to leave the row out.")
-    return _groups(table, schema), weights, times
+    zoned = [table.cells[column.name] for column in schema.columns if column.zones and column.kind == "date"]
+    return (
+        _groups(table, schema),
+        weights,
+        times,
+        pl.DataFrame(list(map(zone_offsets, zoned))) if zoned else None,
+    )
 
 
 def _in_every_row(table: Table, schema: Schema, role: str) -> np.ndarray | None:
@@ -140,17 +165,41 @@ def parse_column(table: Table, column: Column) -> pl.Series:
             ".",
         )
     if not column.is_numeric:
-        return known_text(cells, column)
+        return known_text(as_labels(table, column) if column.labels else cells, column)
     if column.kind == "number":
         values, found = _numbers(table, column)
         return in_one_unit(_finite(values, table, column), found, table, column)
-    if cells.dtype in {"date": (pl.Date, pl.Datetime), "time": (pl.Time, pl.Duration)}.get(column.kind, ()):
+    if column.kind == "boolean":
+        text = as_text(as_labels(table, column) if column.labels else cells, column.na)
+        return _finite(as_truth(text), table, column)
+    values = _dates_or_times(table, column)
+    if not column.typed:
+        wraps = table.format == "stats" and cells.dtype == pl.Duration
+        return values % (24 * 60 if column.unit == "minutes" else 24) if wraps else values
+    offsets = zone_offsets(cells)
+    _check_zones(values, offsets, table, column)
+    if column.kind == "time":
+        values += offsets.fill_null(0)
+    # So that text and a typed value agree to the last bit, and fall on the same side of any threshold.
+    steps = 86_400e3 if column.kind == "date" else 60e6 if column.unit == "minutes" else 3_600e6
+    return pl.Series(column.name, np.rint(values.to_numpy() * steps) / steps, nan_to_null=True)
+
+
+def known_text(cells: pl.Series, column: Column) -> pl.Series:
+    """Labels, categories or text, with null for the missing ones."""
+    usual = {""} if cells.dtype in (pl.Categorical, pl.Enum) else set(MISSING).difference(column.labels)
+    return as_text(cells, {*usual, *column.na} - set(column.not_na) | {""})
+
+
+def _dates_or_times(table: Table, column: Column) -> pl.Series:
+    cells = table.cells[column.name]
+    if cells.dtype in ((pl.Date, pl.Datetime) if column.kind == "date" else (pl.Time, pl.Duration)):
         return from_temporal(cells) * 60 if column.unit == "minutes" else from_temporal(cells)
     text = as_text(cells, column.na)
-    if column.kind == "boolean":
-        return _finite(as_truth(text), table, column)
     if column.kind == "date":
         values = parse_dates(text, column.dates, column.first_year)
+        if column.dates is None and values.count() < text.count():
+            values = values.fill_null(parse_certain_dates(text))
     elif column.unit == "minutes":
         values = parse_durations(text, minutes=True)
     elif (values := parse_times(text)).count() < text.count():
@@ -158,23 +207,42 @@ def parse_column(table: Table, column: Column) -> pl.Series:
     return _all_read(values, text, table, column)
 
 
-def known_text(cells: pl.Series, column: Column) -> pl.Series:
-    """Labels, categories or text, with null for the missing ones."""
-    usual = ("",) if cells.dtype in (pl.Categorical, pl.Enum) else MISSING
-    return as_text(cells, {*usual, *column.na} - set(column.not_na) | {""})
+def _check_zones(values: pl.Series, offsets: pl.Series, table: Table, column: Column) -> None:
+    has_clock = values % 1 != 0 if column.kind == "date" else values.is_not_null()  # a bare day needs no zone
+    odd = (
+        has_clock & offsets.is_null() if column.zones else values.is_not_null() & offsets.is_not_null()
+    ).arg_true()
+    if len(odd):
+        cell = quoted(as_text(table.cells[column.name][odd[0] : odd[0] + 1])[0])
+        problem = (
+            "has no time zone, unlike the column's training rows. Add its offset, as in 17:34-08:00"
+            if column.zones
+            else "has a time zone, unlike the column's training rows. Write it by their clock, with no zone"
+        )
+        raise InputError(f"{table.place(odd[0], column.name)}: {cell} {problem}.")
 
 
 def _numbers(table: Table, column: Column) -> tuple[pl.Series, pl.Series | None]:
     """The numbers as typed and, if there may be any, the symbols beside them."""
-    cells = table.cells[column.name]
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6, None
+    cells, stored = table.cells[column.name], table.numbers.get(column.name)
+    check_same_codes(table, column)
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells.cast(pl.Float64), None
+    if cells.dtype == pl.Duration and (column.unit in _SECONDS or not column.typed):
+        return cells.dt.total_microseconds() / (1e6 * (_SECONDS[column.unit] if column.typed else 1)), None
+    if cells.dtype.is_temporal() and (column.typed or stored is None):
+        return _all_read(cells.clear(len(cells)).cast(pl.Float64), as_text(cells), table, column), None
+    if stored is not None and stored.count() >= cells.count():
+        return stored, None
+    values, found = _from_text(table.unparsed(column.name), table, column)
+    return (values if stored is None else values.fill_null(stored)), found
+
+
+def _from_text(cells: pl.Series, table: Table, column: Column) -> tuple[pl.Series, pl.Series | None]:
     plain = parse_plain(cells.cast(pl.String), column.decimal)
     if plain.null_count() == cells.null_count():
         return plain, None
-    text = as_text(cells, column.na)
+    text = as_codes(as_text(cells, column.na), column)
     values = _all_read(parse_numbers(text, column.decimal, column.unit), text, table, column)
     dressed = plain.is_null() & values.is_not_null()
     return values, symbols(text.set(~dressed, None)) if dressed.any() else None
@@ -214,6 +282,8 @@ def _stray_error(table: Table, column: Column, row: int, cell: str) -> InputErro
     problem = f"{table.place(row, column.name)}: {quoted(cell)} is not a {column.kind}"
     whole_file = "Fix the cell or, if the whole file is written that way, pass "
     if column.kind == "number":
+        if pl.Series([cell]).str.contains(DEBIT_OR_CREDIT)[0]:
+            return debits_and_credits(table, column, row)
         other: Decimal = "," if column.decimal == "." else "."
         if parse_numbers(pl.Series([cell]), other, column.unit)[0] is not None:
             mark = "point" if column.decimal == "." else "comma"
@@ -224,6 +294,10 @@ def _stray_error(table: Table, column: Column, row: int, cell: str) -> InputErro
             return mixed_units(table, column, row, expected)
     if column.kind == "date" and (orders := [o for o in get_args(DateOrder) if _is_date(cell, o)]):
         problem += f" in this column, which is written {column.dates or 'year-first'}. "
+        if column.dates is None and len(orders) > 1:
+            problem = (
+                f"{table.place(row, column.name)}: {quoted(cell)} could be read in more than one order. "
+            )
         return InputError(problem, whole_file, joined(" or ", (Setting("dates", o) for o in orders)), ".")
     first_row = ""
     if table.lines[row] == 1 + table.named and table.format in ("csv", "excel"):

@@ -9,6 +9,7 @@ from rosenblatt.tables.parse.numbers import hundredths, symbols, units
 from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Table
 
+DEBIT_OR_CREDIT = r"(?i)^\W*\d[\d.,\s']*\W?\s*(dr|cr)\.?$|^(dr|cr)\.?\s+\W?\d[\d.,\s']*$"
 LARGEST_IN_WORKBOOK = 10
 """A workbook stores 150% as 1.5, so only a far larger number there is taken to lack its sign."""
 
@@ -48,6 +49,14 @@ def mixed_units(table: Table, column: Column, row: int, expected: str) -> InputE
         f"{_example(table, text, expected)}. Convert them to one. In training, ",
         Setting("categorical", [column.name]),
         " reads the column as categories.",
+    )
+
+
+def debits_and_credits(table: Table, column: Column, row: int) -> InputError:
+    return InputError(
+        f"{table.place(row, column.name)}: {quoted(table.cells[column.name][row])} is marked as a debit (DR) "
+        "or a credit (CR), and which of them is negative depends on whose books these are. Write the amounts "
+        "with a minus sign, or put the marks in a column of their own."
     )
 
 

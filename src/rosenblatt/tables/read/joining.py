@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ import scipy
 from rosenblatt.errors import InputError
 from rosenblatt.messages import listed, without_repeats
 from rosenblatt.tables.ledger import Ledger
+from rosenblatt.tables.parse.cells import as_text
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.table import Table, default_name, resolve
 
@@ -61,11 +62,7 @@ def aligned(table: Table, first: Shape) -> Table:
             f"{table.source} has the columns {listed(table.names)}, but {first.source} has "
             f"{listed(first.names)}. Give files with the same columns, by a pattern such as 'folder/*.csv'."
         )
-    blank = pl.repeat(None, len(table), dtype=pl.String, eager=True)
-    cells = pl.DataFrame(
-        [(blank if own is None else table.cells[own]).alias(name) for name, own in found.items()]
-    )
-    return replace(table, cells=cells, named=first.named)
+    return replace(table.renamed(found), named=first.named)
 
 
 def joined_tables(tables: Sequence[Table], source: str) -> Table:
@@ -80,7 +77,7 @@ def joined_tables(tables: Sequence[Table], source: str) -> Table:
     return replace(
         tables[0],
         source=source,
-        cells=_joined_cells([part.cells for part in parts], source),
+        **_joined_cells(parts, source),
         lines=np.concatenate([part.lines for part in parts]),
         sparse=_joined_matrices([part.sparse for part in parts]) if first.is_sparse else None,
         origins=origins,
@@ -103,14 +100,44 @@ def without_empty_columns(table: Table) -> Table:
     return replace(table, cells=table.cells.drop(empty)) if empty else table
 
 
-def _joined_cells(frames: list[pl.DataFrame], source: str) -> pl.DataFrame:
-    # Where files disagree on more than the kind of number, text is what all can be read from.
-    types = dict(zip(frames[0].columns, map(set, zip(*(f.dtypes for f in frames), strict=True)), strict=True))
-    mixed = [name for name, own in types.items() if len(own) > 1 and not all(t.is_numeric() for t in own)]
-    if nested := [name for name in mixed if any(t.is_nested() or t == pl.Binary for t in types[name])]:
+def _joined_cells(parts: list[Table], source: str) -> dict[str, Any]:
+    """The `cells`, `numbers` and `value_labels` of all the parts."""
+    types = zip(parts[0].names, map(set, zip(*(p.cells.dtypes for p in parts), strict=True)), strict=True)
+    mixed = {name: own for name, own in types if len(own) > 1 and not all(t.is_numeric() for t in own)}
+    if nested := [name for name, own in mixed.items() if any(t.is_nested() or t == pl.Binary for t in own)]:
         raise InputError(f"{source}: the files hold different types in {listed(nested)}. Save them alike.")
-    frames = [frame.with_columns(frame[name].cast(pl.String) for name in mixed) for frame in frames]
-    return pl.concat(frames, how="vertical_relaxed")
+    labels: dict[str, dict[str, str]] = {}
+    for part in parts:
+        labels |= {name: own | labels.get(name, {}) for name, own in part.value_labels.items()}
+    for name in mixed:
+        parts = _in_one_type(parts, name, name in labels)
+    numbers = {
+        name: pl.concat([p.numbers.get(name, pl.Series(name, dtype=pl.Float64).clear(len(p))) for p in parts])
+        for name in {name for part in parts for name in part.numbers}
+    }
+    cells = pl.concat([part.cells for part in parts], how="vertical_relaxed")
+    return {"cells": cells, "numbers": numbers, "value_labels": labels}
+
+
+def _in_one_type(parts: list[Table], name: str, labelled: bool) -> list[Table]:
+    """Labels if every part has them, or else codes. Failing that, text is what all can be read from."""
+    columns = [part.cells[name] for part in parts]
+    if labelled and all(own.dtype == pl.Enum for own in columns):
+        every = pl.concat([own.dtype.categories for own in columns])  # type: ignore[attr-defined]
+        columns = [own.cast(pl.String).cast(pl.Enum(every.unique(maintain_order=True))) for own in columns]
+        return [replace(p, cells=p.cells.with_columns(own)) for p, own in zip(parts, columns, strict=True)]
+    columns = [part.codes(name) for part in parts]
+    all_numbers, alike = all(own.dtype.is_numeric() for own in columns), []
+    for part, own in zip(parts, columns, strict=True):
+        numbers = {
+            other: stored for other, stored in part.numbers.items() if other != name or own.dtype == pl.String
+        }
+        if not all_numbers:
+            if own.dtype.is_numeric() and part.format != "csv":  # there, the numbers were text to begin with
+                numbers[name] = own.cast(pl.Float64)
+            own = as_text(own) if own.dtype.is_temporal() else own.cast(pl.String)
+        alike.append(replace(part, cells=part.cells.with_columns(own), numbers=numbers))
+    return alike
 
 
 def _joined_matrices(parts: list[scipy.sparse.csr_matrix]) -> scipy.sparse.csr_matrix:

@@ -36,13 +36,15 @@ class Sheet:
     name: str
     grid: pl.DataFrame
     """From cell A1 on. A merged range has its value in its first cell only."""
+    numbers: pl.DataFrame
+    """The same cells where they are stored as numbers, and otherwise null."""
     merged: Sequence[tuple[Corner, Corner]]
 
-    def filled_below(self, above: int) -> pl.DataFrame:
-        """The rows below the heading, with each merged range filled. One across the whole table is a note."""
-        columns = self.grid.get_columns()
-        used = [j for j, column in enumerate(columns) if column.count()]
-        filled: dict[int, list[str | None]] = {}
+    def filled_below(self, above: int, grid: pl.DataFrame) -> pl.DataFrame:
+        """A grid below the heading, with each merged range filled. One across the whole table is a note."""
+        columns = grid.get_columns()
+        used = [j for j, column in enumerate(self.grid) if column.count()]
+        filled: dict[int, list[Any]] = {}
         for (top, left), (bottom, right) in self.merged:
             is_note = left <= used[0] < used[-1] <= right
             if above <= top < self.grid.height and left < len(columns) and not is_note:
@@ -50,8 +52,8 @@ class Sheet:
                 for j in range(left, min(right + 1, len(columns))):
                     filled[j] = filled.get(j) or columns[j].to_list()
                     filled[j][top : top + n_rows] = [columns[left][top]] * n_rows
-        changed = (pl.Series(columns[j].name, cells, pl.String) for j, cells in filled.items())
-        return self.grid.with_columns(changed).slice(above)
+        changed = (pl.Series(columns[j].name, cells, columns[j].dtype) for j, cells in filled.items())
+        return grid.with_columns(changed).slice(above)
 
 
 def choose_sheet(content: io.BytesIO, wanted: str | int | None, source: str) -> Sheet:
@@ -84,9 +86,14 @@ def _load(book: CalamineWorkbook, name: str) -> Sheet:
         sheet, has_merges = book.get_sheet_by_name(name, load_merged_cells=True), True
     except MergedCellsNotSupported:  # in OpenDocument files
         sheet, has_merges = book.get_sheet_by_name(name, load_merged_cells=False), False
-    columns = zip(*sheet.to_python(skip_empty_area=False), strict=True)
+    columns = list(zip(*sheet.to_python(skip_empty_area=False), strict=True))
     grid = pl.DataFrame([pl.Series(str(j), _texts(cells), pl.String) for j, cells in enumerate(columns)])
-    return Sheet(name, grid, (has_merges and sheet.merged_cell_ranges) or ())
+    numbers = [pl.Series(str(j), _numbers(cells), pl.Float64) for j, cells in enumerate(columns)]
+    return Sheet(name, grid, pl.DataFrame(numbers), (has_merges and sheet.merged_cell_ranges) or ())
+
+
+def _numbers(cells: Sequence[Any]) -> list[float | None]:
+    return [cell if type(cell) in (float, int) else None for cell in cells]
 
 
 def _texts(cells: Sequence[Any]) -> list[str | None]:

@@ -37,10 +37,11 @@ def _read(content: Callable[[], bytes], options: ReadOptions, hints: Hints, sour
     first_rows = enumerate(sheet.grid.slice(skip, FIRST_LINES).fill_null("").iter_rows(), skip + 1)
     heading = find_heading([Record(line, list(row)) for line, row in first_rows], options, hints, source)
     above = max(heading.first_line - 1, skip)
-    header, body = heading.header or [""] * sheet.grid.width, sheet.filled_below(above)
+    header, body = heading.header or [""] * sheet.grid.width, sheet.filled_below(above, sheet.grid)
     margin = next((j for j, column in enumerate(body) if header[j] or not is_blank(column).all()), 0)
     names, renamed = column_names(header[margin:], source)
     cells = pl.DataFrame(list(map(pl.Series.alias, body.get_columns()[margin:], names)))
+    stored = map(pl.Series.alias, sheet.filled_below(above, sheet.numbers).get_columns()[margin:], names)
     summary = Description(
         f"{source}: sheet {quoted(sheet.name)}", override("sheet"), ", ", heading.description, "."
     )
@@ -50,6 +51,7 @@ def _read(content: Callable[[], bytes], options: ReadOptions, hints: Hints, sour
         above + 1 + np.arange(cells.height),
         "excel",
         Ledger(sheet.grid.height).without("heading", range(1, above + 1)),
+        numbers={own.name: own for own in stored if own.count()},
         named=heading.header is not None,
         notices=(summary, *heading.notices, *renamed),
         roles={names[j - margin]: role for j, role in heading.roles.items() if j >= margin},

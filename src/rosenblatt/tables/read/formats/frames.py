@@ -1,6 +1,7 @@
 """Tables in memory, whose values have types: data frames, mappings, lists of rows and arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,11 @@ import polars as pl
 import scipy
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import listed, printable
+from rosenblatt.messages import Setting, listed, printable
 from rosenblatt.tables import limits
 from rosenblatt.tables.ledger import Ledger
-from rosenblatt.tables.parse.cells import as_text
+from rosenblatt.tables.read.values import allow_offsets, apart, as_series, plain_column
 from rosenblatt.tables.table import Table, check_width, column_names
-
-_LISTS = (list, tuple, np.ndarray)
 
 
 def from_memory(data: Any) -> Table:
@@ -24,25 +23,35 @@ def from_memory(data: Any) -> Table:
         return Table(
             "the matrix", pl.DataFrame(), lines, "frame", Ledger(len(lines)), named=False, sparse=matrix
         )
-    if isinstance(data, Mapping) and any(map(_is_one_value, data.values())):
+    if isinstance(data, Mapping) and any(map(is_one_value, data.values())):
         data = [data]
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
-        return _from_rows([dict(_fields(row)) for row in data])
+        return from_rows(data, "the data")
+    if hasattr(data, "to_delayed"):
+        raise InputError(
+            "A Dask collection is read only in training on a cluster. Pass ",
+            Setting("cluster", "local"),
+            " there, or call its compute() first.",
+        )
     if hasattr(data, "items"):
         if getattr(data, "ndim", 2) != 2:
             raise InputError("Give a data frame, not one of its rows or columns: frame.iloc[[0]] is one row.")
         names, columns = [name for name, _ in data.items()], [as_series(cells) for _, cells in data.items()]
         # pandas numbers the columns of a frame that has no names.
-        return from_columns(
-            None if all(isinstance(name, int) for name in names) else names, columns, "the data frame"
+        keys = {name: place for place, name in enumerate(names) if isinstance(name, int | np.integer)}
+        table = from_columns(None if len(keys) == len(names) else names, columns, "the data frame")
+        return (
+            table if table.nested else replace(table, keys={int(k): table.names[j] for k, j in keys.items()})
         )
     if isinstance(data, pl.LazyFrame) or hasattr(data, "__arrow_c_stream__"):
+        if not isinstance(data, pl.DataFrame | pl.LazyFrame):
+            allow_offsets(str(getattr(data, "schema", "")))
         frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data)
         return from_columns(frame.columns, frame.get_columns(), "the data frame")
     return from_array(data if isinstance(data, np.ndarray) else np.array(data, dtype=object), "the array")
 
 
-def _is_one_value(value: Any) -> bool:
+def is_one_value(value: Any) -> bool:
     return (
         isinstance(value, str | bytes | Mapping)
         or not hasattr(value, "__iter__")
@@ -57,10 +66,11 @@ def _fields(row: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any
         )
 
 
-def _from_rows(rows: list[dict[str, Any]]) -> Table:
+def from_rows(given: Sequence[Mapping[Any, Any]], source: str, format: str = "frame") -> Table:
+    rows = [dict(_fields(row)) for row in given]
     names = list(dict.fromkeys(name for row in rows for name in row))
     check_sparseness(len(rows), len(names), sum(map(len, rows)), "The list of rows")
-    return from_columns(names, [as_series([row.get(name) for row in rows]) for name in names], "the data")
+    return from_columns(names, [as_series([row.get(name) for row in rows]) for name in names], source, format)
 
 
 def check_sparseness(n_rows: int, n_keys: int, n_given: int, source: str) -> None:
@@ -86,7 +96,8 @@ def from_columns(
     }
     nested = {name: tuple(part.name for part in parts) for name, parts in flat.items()}
     nested = {name: parts for name, parts in nested.items() if parts != (name,)}
-    cells = [part for parts in flat.values() for part in parts]
+    pairs = [apart(part) for parts in flat.values() for part in parts]
+    cells = [own for own, _ in pairs]
     check_width(len(cells), source)
     if len({column.name for column in cells}) < len(cells):
         raise InputError(
@@ -103,13 +114,13 @@ def from_columns(
         named=named,
         notices=(*renamed,),
         nested=nested,
+        numbers={own.name: stored for own, stored in pairs if stored is not None},
     )
 
 
 def _flattened(column: pl.Series, source: str) -> Iterator[pl.Series]:
-    column = column.ext.storage() if hasattr(column.dtype, "ext_storage") else column
-    parts = None
-    if column.dtype == pl.Struct:
+    column, parts = plain_column(column), None
+    if column.dtype == pl.Struct and apart(column)[1] is None:
         parts = [(field.name, field) for field in column.struct.unnest()]
     elif column.dtype in (pl.List, pl.Array):
         lists = column.arr.to_list() if column.dtype == pl.Array else column
@@ -137,48 +148,6 @@ def from_array(array: np.ndarray, source: str) -> Table:
     check_width(array.shape[1], source)
     columns = array.T.copy() if np.ma.isMaskedArray(array) else np.ascontiguousarray(array.T)
     return from_columns(None, [as_series(column) for column in columns], source)
-
-
-def as_series(values: Any) -> pl.Series:
-    """One column, by way of NumPy, since Polars needs pyarrow to take most pandas types."""
-    if isinstance(values, pl.Series):
-        return values
-    if np.ma.isMaskedArray(values):
-        missing = pl.Series(np.ma.getmaskarray(values))
-        return as_series(values.data).to_frame().select(pl.when(~missing).then(pl.first())).to_series()
-    dtype = getattr(values, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "biufMmSU":
-        array = np.char.decode(values, errors="replace") if dtype.kind == "S" else np.asarray(values)
-        plain: dict[str, Any] = {"M": "datetime64[us]", "m": "timedelta64[us]", "S": str, "f": np.float64}
-        return pl.Series(array.astype(plain.get(dtype.kind, dtype.newbyteorder("=")), copy=False))
-    if hasattr(values, "isna"):
-        series = _from_items(values.to_numpy(dtype=object, na_value=None))
-    else:
-        series = pl.Series(values) if hasattr(values, "to_pylist") else _from_items(values)
-    if dtype != "category" or series.dtype == pl.Boolean:
-        return series
-    # Polars' categories are always text. An Enum marks those that were numbers.
-    text = as_text(series)
-    return text.cast(pl.Categorical if series.dtype == pl.String else pl.Enum(text.drop_nulls().unique()))
-
-
-def _from_items(values: Any) -> pl.Series:
-    items = [item.item() if isinstance(item, np.generic) else item for item in values]
-    items = [None if _is_missing(item) else item for item in items]
-    kinds = set(map(type, items)) - {type(None)}
-    if kinds in ({bool}, {int}, {float}, {int, float}):
-        return pl.Series(items, dtype=pl.Float64 if float in kinds else None)
-    if kinds and kinds <= set(_LISTS):
-        lists = [None if item is None else np.ravel(np.array(item, object)).tolist() for item in items]
-        inner = _from_items([each for own in lists for each in own or ()]).dtype
-        return pl.Series([own and _from_items(own).cast(inner) for own in lists], dtype=pl.List(inner))
-    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
-
-
-def _is_missing(item: Any) -> bool:
-    """NaN and NaT differ from themselves. Comparing pandas' NA, or a masked value, gives it back."""
-    differs = item != item
-    return differs is True or (differs is item and item is not False)
 
 
 def damaged(source: str, format: str, error: object) -> InputError:

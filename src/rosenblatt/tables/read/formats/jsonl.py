@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from rosenblatt.tables.ledger import Ledger
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.read.files import File
 from rosenblatt.tables.read.formats import Piece
-from rosenblatt.tables.read.formats.frames import check_sparseness, damaged, from_columns
+from rosenblatt.tables.read.formats.frames import check_sparseness, damaged, from_columns, from_rows
 from rosenblatt.tables.read.text import Span
 from rosenblatt.tables.table import Hints, Table
 
@@ -43,24 +44,53 @@ def _read(span: Span, to_predict: bool) -> Table:
     if b"NaN" in data:  # not JSON, but Python writes it
         data = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", data)
     try:
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        check_sparseness(int(filled.sum()), sum(map(_count_keys, schema.dtypes())), n_values, source)
-        frame = pl.read_ndjson(data, schema=schema)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise _bad_line(lines, source) or damaged(source, "JSON Lines", error) from None
-    if frame.height != filled.sum():
+        table = _columns(data, int(filled.sum()), n_values, source)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        if bad := _bad_line(lines, source):
+            raise bad from None
+        # Polars takes no true among numbers, and no whole number past 64 bits.
+        table = from_rows([json.loads(line) for line in lines if line.strip()], source, "jsonl")
+    if len(table) != filled.sum():
         raise _bad_line(lines, source) or damaged(source, "JSON Lines", "not one object on each line")
-    if frame.height == 1 and not to_predict and all(dtype.is_nested() for dtype in frame.dtypes):
+    if len(table) == 1 and not to_predict and all(map(_is_nested, json.loads(data).values())):
         raise InputError(
-            f"{source} is one JSON object, with {listed(frame.columns)}. Save an object for each row, as "
+            f"{source} is one JSON object, with {listed(json.loads(data))}. Save an object for each row, as "
             'pandas does with to_json(orient="records").'
         )
     return replace(
-        from_columns(frame.columns, frame.get_columns(), source, "jsonl"),
+        table,
         lines=np.flatnonzero(filled) + 1,
         line_word="row" if is_array else "line",
         ledger=Ledger(len(lines)).without("blank", np.flatnonzero(~filled) + 1),
     )
+
+
+def _columns(data: bytes, n_rows: int, n_values: int, source: str) -> Table:
+    schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+    check_sparseness(n_rows, sum(map(_count_keys, schema.dtypes())), n_values, source)
+    frame = pl.read_ndjson(data, schema=schema)
+    table = from_columns(frame.columns, frame.get_columns(), source, "jsonl")
+    # Polars spells out a number that stands among strings. Asked for numbers, it gives just those.
+    texts = [
+        own.name for own in table.cells if own.dtype == pl.String and own.cast(float, strict=False).count()
+    ]
+    if not texts:
+        return table
+    frame = pl.read_ndjson(data, schema={k: _for_numbers(v) for k, v in schema.items()}, ignore_errors=True)
+    found = from_columns(frame.columns, frame.get_columns(), source).cells
+    return replace(table, numbers={name: found[name] for name in texts if found[name].count()})
+
+
+def _for_numbers(dtype: Any) -> Any:
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({field.name: _for_numbers(field.dtype) for field in dtype.fields})
+    if isinstance(dtype, pl.List):
+        return pl.List(_for_numbers(dtype.inner))
+    return pl.Float64 if dtype == pl.String else dtype
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, dict | list)
 
 
 def _check_depth(data: bytes, source: str) -> int:

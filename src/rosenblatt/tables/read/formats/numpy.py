@@ -17,7 +17,8 @@ from rosenblatt.messages import Message, Setting, listed, override, quoted
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.read.files import File
 from rosenblatt.tables.read.formats import Piece
-from rosenblatt.tables.read.formats.frames import as_series, damaged, from_array
+from rosenblatt.tables.read.formats.frames import damaged, from_array
+from rosenblatt.tables.read.values import as_series
 from rosenblatt.tables.table import Hints, Table, resolve
 
 HAS_SHEETS = True

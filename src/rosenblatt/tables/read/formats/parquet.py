@@ -1,5 +1,7 @@
 """Parquet files, with what pandas notes in them about its index and its periods."""
 
+import base64
+import binascii
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +20,7 @@ from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.read.files import File
 from rosenblatt.tables.read.formats import Piece
 from rosenblatt.tables.read.formats.frames import damaged, from_columns
+from rosenblatt.tables.read.values import allow_offsets
 from rosenblatt.tables.table import Hints, Table, check_width
 
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "min": "m", "s": "s"}
@@ -31,6 +34,7 @@ def recognises(file: File) -> bool:
 def pieces(file: File, options: ReadOptions, hints: Hints) -> Iterator[Piece]:
     content, source = file.path or file.content(), file.source
     with _explained(source):
+        _notes(content)
         scan = _scan(content)
         n_rows, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
     check_width(width, source)
@@ -51,8 +55,8 @@ def pieces(file: File, options: ReadOptions, hints: Hints) -> Iterator[Piece]:
 
 def _read(content: Content, first: int, count: int, n_rows: int, source: str) -> Table:
     with _explained(source):
+        notes = _notes(content)
         frame = _scan(content).slice(first, count).collect()
-        notes = json.loads(pl.read_parquet_metadata(_opened(content)).get("pandas", "{}"))
     frame = frame.drop(pl.selectors.matches(r"^__index_level_\d+__$"))  # an index with no name
     table = from_columns(frame.columns, frame.get_columns(), source, "parquet")
     types = {column["field_name"]: str(column.get("numpy_type")) for column in notes.get("columns", ())}
@@ -67,6 +71,13 @@ def _read(content: Content, first: int, count: int, n_rows: int, source: str) ->
         roles={name: "drop" for name in table.names if name in notes.get("index_columns", ())},
         ends_file=first + count >= n_rows,
     )
+
+
+def _notes(content: Content) -> dict[str, Any]:
+    """What pandas wrote about the table. Call it before any scan, which needs the zones to be allowed."""
+    metadata = pl.read_parquet_metadata(_opened(content))
+    allow_offsets(base64.b64decode(metadata.get("ARROW:schema", "")).decode("latin-1"))
+    return json.loads(metadata.get("pandas", "{}"))
 
 
 def _periods(counts: pl.Series, pandas_type: str) -> pl.Series:
@@ -94,5 +105,11 @@ def _scan(content: Content) -> pl.LazyFrame:
 def _explained(source: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, json.JSONDecodeError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        json.JSONDecodeError,
+        binascii.Error,
+    ) as error:
         raise damaged(source, "Parquet", error) from None
