@@ -8,10 +8,10 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, joined, listed, override, quoted
-from rosenblatt.tables.infer.dates import has_short_years
 from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.infer.features import Candidates, Choice
-from rosenblatt.tables.infer.kinds import Guess, guess_kind, holds_codes
+from rosenblatt.tables.infer.kinds.dates import has_short_years
+from rosenblatt.tables.infer.kinds.guessing import Guess, guess_kind, holds_codes
 from rosenblatt.tables.infer.names import is_called_id, is_called_owner
 from rosenblatt.tables.infer.outline import refuse_an_outline
 from rosenblatt.tables.options import ColumnOptions, Decimal

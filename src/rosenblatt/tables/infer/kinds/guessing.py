@@ -1,4 +1,4 @@
-"""Guess what one column holds from its cells."""
+"""Tell numbers, booleans and categories apart, and how the numbers are written."""
 
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -6,8 +6,8 @@ from typing import get_args
 import polars as pl
 
 from rosenblatt.messages import Message, Setting, override, quoted
-from rosenblatt.tables.infer.dates import guess_date_or_time
-from rosenblatt.tables.infer.prose import is_text
+from rosenblatt.tables.infer.kinds.dates import guess_date_or_time
+from rosenblatt.tables.infer.kinds.prose import is_text
 from rosenblatt.tables.options import Decimal
 from rosenblatt.tables.parse.cells import FALSE, TRUE, as_text, spread, without_gaps
 from rosenblatt.tables.parse.dates import zone_offsets

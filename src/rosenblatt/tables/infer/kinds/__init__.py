@@ -1,0 +1,1 @@
+"""Guess what one column holds from its cells."""
