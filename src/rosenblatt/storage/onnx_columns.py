@@ -14,6 +14,8 @@ from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.spelling import respellings
 from rosenblatt.tables.parse.cells import FALSE, TRUE
 from rosenblatt.tables.parse.numbers import parse_numbers
+from rosenblatt.tables.parse.rows import resolution
+from rosenblatt.tables.parse.value_labels import labels_by_spelling
 from rosenblatt.tables.schema import Column
 
 CALENDAR_DAYS = 146_097
@@ -22,6 +24,8 @@ CALENDAR_DAYS = 146_097
 
 @dataclass
 class Graph:
+    prefix: str = ""
+    """Keeps its names apart from those of another part of the same graph."""
     constants: dict[str, np.ndarray] = field(default_factory=dict)
     nodes: list[Node] = field(default_factory=list)
 
@@ -29,19 +33,58 @@ class Graph:
         """Return the name of the node's result. An operand is such a name, or a constant."""
         names = []
         for operand in operands:
-            names.append(operand if isinstance(operand, str) else f"constant_{len(self.constants)}")
+            names.append(
+                operand if isinstance(operand, str) else f"{self.prefix}constant_{len(self.constants)}"
+            )
             if not isinstance(operand, str):
                 self.constants[names[-1]] = np.asarray(operand)
-        self.nodes.append((kind, names, f"{kind}_{len(self.nodes)}", attributes))
+        self.nodes.append((kind, names, f"{self.prefix}{kind}_{len(self.nodes)}", attributes))
         return self.nodes[-1][2]
 
 
-def takes_strings(column: Column) -> bool:
-    return column.kind in ("category", "boolean")
+@dataclass(frozen=True)
+class Input:
+    name: str
+    unit: str
+    takes_strings: bool = False
+    default: float | None = None
+    """What stands in for an input that is left out. With None, it is required."""
+
+
+def raw_inputs(encoding: Encoding) -> list[Input]:
+    """One for each column, and then one for the zones of each date whose own clock counts."""
+    columns = [Input(c.name, unit_of(c), c.kind in ("category", "boolean")) for c in encoding.schema.columns]
+    for column, encoder, _ in encoding.spans:
+        if _needs_offsets(column, encoder):
+            usual = column.zones[0] / 60 if len(column.zones) == 1 else None
+            unit = "hours ahead of UTC" + ("" if usual is None else f", {usual:g} if left out")
+            columns.append(Input(f"{column.name} offset", unit, default=usual))
+    return columns
+
+
+def unit_of(column: Column) -> str:
+    """What a caller of the graph must pass."""
+    match column.kind:
+        case "date":
+            return "days since 1970" + (" in UTC" if column.zones or not column.typed else "")
+        case "time":
+            return column.unit or "hours"
+        case "number" if column.symbol == "%":
+            return "fraction: 0.4 for 40%"
+        case "number":
+            return column.unit or column.symbol or ("code" if column.labels else "number")
+    return "true or false, as a string" if column.kind == "boolean" else "string"
+
+
+def _needs_offsets(column: Column, encoder: Encoder) -> bool:
+    return bool(column.zones and encoder.date_parts)
 
 
 def encoding_graph(encoding: Encoding, inputs: list[str]) -> tuple[Graph, str]:
-    """The nodes that do what `encoding.encode` does, and the name of their result."""
+    """The nodes that do what `encoding.encode` does, and the name of their result.
+
+    `inputs` names each of the `raw_inputs`.
+    """
     texts = [column.name for column in encoding.schema.columns if column.kind == "text"]
     if texts or not encoding.spans:
         raise InputError(
@@ -52,13 +95,16 @@ def encoding_graph(encoding: Encoding, inputs: list[str]) -> tuple[Graph, str]:
             Setting("raw"),
             ", for a graph that takes the encoded matrix.",
         )
-    graph, blocks = Graph(), []
-    for name, (column, encoder, _) in zip(inputs, encoding.spans, strict=True):
+    graph, blocks, further = Graph(), [], iter(inputs[len(encoding.spans) :])
+    for name, (column, encoder, _) in zip(inputs, encoding.spans, strict=False):
         cells = graph.add("Unsqueeze", name, [1])
         if column.is_numeric:
-            blocks += _numbers(graph, cells, column, encoder)
+            offsets = graph.add("Unsqueeze", next(further), [1]) if _needs_offsets(column, encoder) else None
+            blocks += _numbers(graph, cells, offsets, column, encoder)
         elif categories := encoder.categories:
             spellings = _with_usual_cases(categories)
+            coded = labels_by_spelling(column).items()
+            spellings |= {code: spellings[label] for code, label in coded if label in spellings}
             codes = graph.add(
                 "LabelEncoder", cells, keys_strings=[*spellings], values_int64s=[*spellings.values()]
             )
@@ -73,7 +119,7 @@ def _with_usual_cases(known: tuple[str, ...]) -> dict[str, int]:
     return {text: places[fit] for text, fit in sorted(respellings(cases, known).items())} | places
 
 
-def _numbers(graph: Graph, cells: str, column: Column, encoder: Encoder) -> list[str]:
+def _numbers(graph: Graph, cells: str, offsets: str | None, column: Column, encoder: Encoder) -> list[str]:
     if column.kind == "boolean":
         truths = {
             text: float(place < len(TRUE)) for text, place in _with_usual_cases((*TRUE, *FALSE)).items()
@@ -91,10 +137,18 @@ def _numbers(graph: Graph, cells: str, column: Column, encoder: Encoder) -> list
         codes = pl.Series(column.na, dtype=pl.String)
         for code in parse_numbers(codes, column.decimal).fill_null(parse_numbers(codes, ".")).drop_nulls():
             missing = graph.add("Or", missing, graph.add("Equal", cells, code))
+    elif column.typed:
+        cells = graph.add(
+            "Div", graph.add("Round", graph.add("Mul", cells, resolution(column))), resolution(column)
+        )
     filled = graph.add("Where", missing, float(encoder.fill), cells)
     within = graph.add("Clip", filled, *map(float, encoder.bounds)) if encoder.bounds else filled
     blocks = [within, *[graph.add("Cast", missing, to=DOUBLE)] * encoder.flag_missing]
     if encoder.date_parts:
+        if offsets:
+            ahead = graph.add("Where", graph.add("IsNaN", offsets), 0.0, graph.add("Div", offsets, 24.0))
+            filled = graph.add("Add", filled, ahead)
+            within = graph.add("Clip", filled, *map(float, encoder.bounds))
         parts = _date_parts(graph, filled, within, encoder.date_parts)
         blocks.append(graph.add("Where", missing, 0.0, parts))
     return blocks

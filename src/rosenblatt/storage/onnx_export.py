@@ -4,6 +4,7 @@ ONNX's own `LinearClassifier` computes in float32, which changes labels on times
 """
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ import numpy as np
 from rosenblatt.destinations import StrPath, atomic_write
 from rosenblatt.errors import InputError
 from rosenblatt.scores import fires_at_zero
-from rosenblatt.storage.onnx_columns import encoding_graph, takes_strings
+from rosenblatt.storage.onnx_columns import Input, encoding_graph, raw_inputs
 from rosenblatt.storage.onnx_scores import DOUBLE, Node, line_of, scoring_nodes
+from rosenblatt.storage.onnx_ties import tie_keeping_nodes
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.table import column_names
 from rosenblatt.version import __version__
@@ -55,17 +57,27 @@ def export_onnx(
         raise InputError("Export needs the onnx package. Install it with: pip install onnx") from None
     names, constants, nodes = (_raw_scoring if raw else _scoring)(model)
     n_classes, label_type = len(model.labels.names), helper.np_dtype_to_tensor_dtype(model.classes_.dtype)
-    outputs = {"label": (label_type, ["rows"]), "scores": (DOUBLE, ["rows", len(constants["intercept"])])}
+    outputs = {
+        "label": (label_type, ["rows"]),
+        "scores": (DOUBLE, ["rows", len(line_of(model.estimator)[1])]),
+    }
     constants |= {"threshold": np.array(model.threshold, np.float64), "classes": model.classes_}
     nodes += _decision(n_classes, fires_at_zero(model.estimator))
     if probabilities or (raw and model.has_probabilities):
         outputs["probabilities"] = DOUBLE, ["rows", n_classes]
         nodes += _probabilities(n_classes)
     inputs: dict[str, tuple[int, list[Any]]] = {"X": (DOUBLE, ["rows", len(names)])}
+    columns = {f"input_{position}": own for position, own in enumerate(named_inputs(model) if raw else ())}
     if raw:
-        types = (TensorProto.STRING if takes_strings(c) else DOUBLE for c in model.encoding.schema.columns)
-        inputs = {f"input_{position}": (own, ["rows"]) for position, own in enumerate(types)}
-        names = column_names([*outputs, *names], "The graph")[0][len(outputs) :]
+        names = [own.name for own in columns.values()]
+        inputs = {
+            key: (
+                TensorProto.STRING if own.takes_strings else DOUBLE,
+                ["rows" if own.default is None else None],
+            )
+            for key, own in columns.items()
+        }
+        constants |= {key: np.array([own.default]) for key, own in columns.items() if own.default is not None}
     # A column may be called anything, so the graph's own values get a prefix that none has.
     prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))
     public = dict(zip(inputs, names if raw else ["X"], strict=True)) | {name: name for name in outputs}
@@ -74,7 +86,10 @@ def export_onnx(
         return public.get(name, prefix + name)
 
     def declared(values: dict[str, Any]) -> list[Any]:
-        return [helper.make_tensor_value_info(named(name), *own) for name, own in values.items()]
+        units = {key: own.unit for key, own in columns.items()}
+        return [
+            helper.make_tensor_value_info(named(key), *own, units.get(key, "")) for key, own in values.items()
+        ]
 
     made = [
         helper.make_node(kind, [*map(named, operands)], [named(result)], domain=_DOMAINS.get(kind), **more)
@@ -88,13 +103,33 @@ def export_onnx(
         producer_name="rosenblatt",
         producer_version=__version__,
     )
-    described = {"feature_names": names, "classes": model.labels.names}
+    described: dict[str, Any] = {"classes": model.labels.names}
+    if raw:
+        names = [own.name for own in columns.values() if own.default is None]
+        described["units"] = {own.name: own.unit for own in columns.values()}
+    described["feature_names"] = names
     if not raw and "fill" not in constants:
         described["encoding"] = model.to_metadata()["columns"]
     helper.set_model_props(exported, {key: json.dumps(value) for key, value in described.items()})
     with atomic_write(path) as scratch:
         scratch.write_bytes(exported.SerializeToString())
     return names
+
+
+def named_inputs(model: TableModel) -> list[Input]:
+    """The inputs of the raw graph. One that is called like an output gives way."""
+    inputs, outputs = (
+        raw_inputs(model.encoding),
+        ["label", "scores", *["probabilities"] * model.has_probabilities],
+    )
+    names = column_names([*outputs, *(own.name for own in inputs)], "The graph")[0][len(outputs) :]
+    return [replace(own, name=name) for own, name in zip(inputs, names, strict=True)]
+
+
+def _scores(model: TableModel, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
+    if model.is_linear and not model.has_probabilities:
+        return tie_keeping_nodes(model.estimator, features, model.encoding.is_sparse)
+    return scoring_nodes(model.estimator, features)
 
 
 def _decision(n_classes: int, zero_fires: bool) -> list[Node]:
@@ -119,9 +154,9 @@ def _probabilities(n_classes: int) -> list[Node]:
 
 def _raw_scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[Node]]:
     """The same as `_scoring`, from an input for each column."""
-    names = [column.name for column in model.encoding.schema.columns]
+    names = [own.name for own in raw_inputs(model.encoding)]
     graph, encoded = encoding_graph(model.encoding, [f"input_{position}" for position in range(len(names))])
-    constants, scoring = scoring_nodes(model.estimator, encoded)
+    constants, scoring = _scores(model, encoded)
     return names, graph.constants | constants, graph.nodes + scoring
 
 
@@ -139,8 +174,8 @@ def _scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[
     """The input's column names, and the constants and nodes that lead from `X` to `scores`."""
     spans = model.encoding.spans
     if not spans or any(column.kind != "number" for column, _, _ in spans):
-        return model.feature_names, *scoring_nodes(model.estimator, "X")
-    constants, scoring = scoring_nodes(model.estimator, "encoded")
+        return model.feature_names, *_scores(model, "X")
+    constants, scoring = _scores(model, "encoded")
     places = [
         j + flag * len(spans) for j, (_, own, _) in enumerate(spans) for flag in range(1 + own.flag_missing)
     ]

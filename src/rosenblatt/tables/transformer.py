@@ -98,9 +98,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             validate_data(self, X, dtype=None, ensure_all_finite=False, reset=reset)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The name of each column of the matrix."""
+        """The name of each column of the matrix. `input_features` names the columns of a bare matrix."""
         check_is_fitted(self)
-        return np.array(self._encoding.feature_names, object)
+        if input_features is None:
+            return np.array(self._encoding.feature_names, object)
+        given = list(map(str, input_features))
+        if list(getattr(self, "feature_names_in_", given)) != given:
+            raise InputError("input_features is not equal to feature_names_in_.")
+        if len(given) != self.n_features_in_:
+            raise InputError(
+                f"input_features should have length equal to number of features ({self.n_features_in_}), "
+                f"got {len(given)}."
+            )
+        schema = self._encoding.schema
+        names = {} if schema.named else dict(zip(schema.order, given, strict=False))
+        columns = tuple(replace(own, name=names.get(own.name, own.name)) for own in schema.columns)
+        return np.array(
+            replace(self._encoding, schema=replace(schema, columns=columns)).feature_names, object
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,17 +16,18 @@ def export(
     probabilities: Annotated[bool, flag("--probabilities", help="Add that output, as --raw does.")] = False,
 ) -> None:
     """Write a linear model or association units as ONNX."""
-    from rosenblatt.messages import counted, listed
-    from rosenblatt.storage.onnx_export import export_onnx
+    from rosenblatt.messages import counted, listed, printable, quoted
+    from rosenblatt.storage.onnx_export import export_onnx, named_inputs
     from rosenblatt.workflow.loading import load_table_model
 
     if output.suffix.lower() != ".onnx":
         raise InputError(f"export writes ONNX only, so {output} should end in .onnx.")
     check_destinations([output], [model])
-    names = export_onnx(load_table_model(model), output, raw=raw, probabilities=probabilities)
-    takes = (
-        f"It takes {counted(len(names), 'input')}"
-        if raw
-        else f"Its input X takes {counted(len(names), 'float64 column')}"
-    )
-    terminal.notice(f"Wrote {output}. {takes}: {listed(names)}.")
+    loaded = load_table_model(model)
+    names = export_onnx(loaded, output, raw=raw, probabilities=probabilities)
+    if raw:
+        inputs = [f"{quoted(own.name)} ({printable(own.unit)})" for own in named_inputs(loaded)]
+        takes = f"It takes {counted(len(inputs), 'input')}: {', '.join(inputs)}"
+    else:
+        takes = f"Its input X takes {counted(len(names), 'float64 column')}: {listed(names)}"
+    terminal.notice(f"Wrote {output}. {takes}.")

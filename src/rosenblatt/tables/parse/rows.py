@@ -181,8 +181,13 @@ def parse_column(table: Table, column: Column) -> pl.Series:
     if column.kind == "time":
         values += offsets.fill_null(0)
     # So that text and a typed value agree to the last bit, and fall on the same side of any threshold.
-    steps = 86_400e3 if column.kind == "date" else 60e6 if column.unit == "minutes" else 3_600e6
+    steps = resolution(column)
     return pl.Series(column.name, np.rint(values.to_numpy() * steps) / steps, nan_to_null=True)
+
+
+def resolution(column: Column) -> float:
+    """The milliseconds in a date's day, or the microseconds in a time's hour or minute."""
+    return 86_400e3 if column.kind == "date" else 60e6 if column.unit == "minutes" else 3_600e6
 
 
 def known_text(cells: pl.Series, column: Column) -> pl.Series:

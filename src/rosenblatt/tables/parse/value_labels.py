@@ -39,8 +39,13 @@ def as_labels(table: Table, column: Column) -> pl.Series:
             if bare_label(label, code) != bare_label(trained.get(code, ""), code)
         }
     else:
-        names = {spelled: label for code, label in _distinct(column) for spelled in (code, f"{code}.0")}
+        names = labels_by_spelling(column)
     return as_text(table.codes(column.name)).replace(names)
+
+
+def labels_by_spelling(column: Column) -> dict[str, str]:
+    """The model's label for each code, as text from elsewhere may spell it."""
+    return {spelled: label for code, label in _distinct(column) for spelled in (code, f"{code}.0")}
 
 
 def bare_label(label: str, code: str) -> str:
