@@ -3,8 +3,10 @@
 import contextlib
 import datetime
 import io
+import json
 
 import numpy as np
+import onnx
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -101,3 +103,54 @@ def test_free_text_has_no_raw_graph_but_takes_a_list_of_strings(tmp_path):
     assert model.predict(["my card", "cash, please"]).tolist() == ["a", "b"]
     with pytest.raises(InputError, match='free text in "note"'):
         export_onnx(model, tmp_path / "m.onnx", raw=True)
+
+
+def session_of(model, folder, **options):
+    export_onnx(model, folder / "m.onnx", **options)
+    return onnxruntime.InferenceSession(folder / "m.onnx")
+
+
+def test_each_inputs_unit_is_printed_and_is_in_the_graph(command, faults):
+    laps = pl.read_csv(faults / "laps.csv")
+    stay = pl.Series("stay", [datetime.timedelta(minutes=7 * row % 100) for row in range(len(laps))])
+    laps.insert_column(1, stay).write_parquet("t.parquet")
+    assert command("train", "t.parquet", "-o", "m").status == 0
+    assert '"lap" (minutes), "stay" (hours)' in command("export", "m", "--raw", "-o", "m.onnx").err
+    assert [own.doc_string for own in onnx.load("m.onnx").graph.input] == ["minutes", "hours"]
+    session = onnxruntime.InferenceSession("m.onnx")
+    assert json.loads(session.get_modelmeta().custom_metadata_map["units"]) == {
+        "lap": "minutes",
+        "stay": "hours",
+    }
+    (found,) = session.run(["probabilities"], {"lap": np.array([40.5]), "stay": np.array([1.5])})
+    row = {"lap": "40:30", "stay": datetime.timedelta(minutes=90)}
+    assert_allclose(found, rosenblatt.load("m").predict_proba(row))
+
+
+def test_a_date_of_one_zone_needs_its_offset_only_in_another(faults, tmp_path):
+    model = train(faults / "zone_train.csv").model
+    session = session_of(model, tmp_path, raw=True)
+    for zone, more in (("-08:00", {}), ("+05:30", {"sent offset": np.array([5.5, 5.5])})):
+        sent = [datetime.datetime.fromisoformat(f"2024-01-10 {hour}:00{zone}") for hour in (11, 22)]
+        (found,) = session.run(
+            ["probabilities"], {"sent": np.array([t.timestamp() / 86_400 for t in sent])} | more
+        )
+        assert_allclose(found, model.predict_proba({"sent": sent}))
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=40)
+@given(
+    st.integers(0, 999), st.sampled_from([2, 3, 5, 16, 23, 37, "sparse"]), st.integers(2, 3), st.booleans()
+)
+def test_a_tie_of_the_textbook_rule_falls_the_same_way(tmp_path_factory, seed, width, n_classes, exact):
+    random = np.random.default_rng(seed)
+    table = {f"x{j}": random.integers(-3, 4, 240) / 10 for j in range(3 if width == "sparse" else width)}
+    table |= {"shop": [f"s{row % 110}" for row in random.permutation(240)]} if width == "sparse" else {}
+    estimator = rosenblatt.ClassicPerceptron(eta0=0.1, exact=exact, max_iter=2)
+    model = train(table | {"y": random.integers(0, n_classes, 240)}, estimator, holdout=0).model
+    matrix = model.encode(table)
+    X = matrix.toarray() if width == "sparse" else matrix
+    labels, scores = session_of(model, tmp_path_factory.mktemp("ties")).run(None, {"X": X})
+    assert scores.ravel().tolist() == model.decision_function(table).ravel().tolist()
+    assert labels.tolist() == model.predict(table).tolist()

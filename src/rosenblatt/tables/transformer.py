@@ -79,7 +79,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         rows = replace(labelled.rows, labels=_classes(y, len(labelled.rows)))
         self._encoding = Encoding.learn(labelled.schema, Statistics.of(rows, labelled.schema))
         self.notices_ = labelled.notices
-        validate_data(self, X if hasattr(X, "shape") else table.cells, skip_check_array=True)
+        has_mixed_labels = table.named and table.keys  # which scikit-learn refuses
+        validate_data(
+            self, X if hasattr(X, "shape") and not has_mixed_labels else table.cells, skip_check_array=True
+        )
         return self
 
     def transform(self, X: Any) -> Any:

@@ -61,3 +61,12 @@ def test_public_tables_of_codes_need_no_flag(data):
     assert set(kinds(read_labelled(folder / "amazon.parquet")).values()) == {"category"}
     found = kinds(read_labelled(folder / "diabetes130.parquet"))
     assert [found[name] for name in ("diag_1", "diag_3", "num_medications")] == ["category"] * 2 + ["number"]
+
+
+def test_every_public_table_of_classes_is_read_with_no_flag(data):
+    paths = sorted((data / "tables" / "classes").glob("*.parquet"))
+    assert len(paths) > 20
+    for path in paths:
+        labelled = read_labelled(path)
+        assert len(labelled.rows) == pl.scan_parquet(path).select(pl.len()).collect().item(), path.name
+        assert len(labelled.classes().names) >= 2

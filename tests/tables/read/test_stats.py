@@ -1,7 +1,7 @@
 import bz2
 import gzip
 import sys
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyreadstat
 import pytest
 
 from rosenblatt.errors import InputError
-from rosenblatt.tables import read_table
+from rosenblatt.tables import ReadOptions, read_table
+from rosenblatt.tables.infer.labelled import read_labelled
 from rosenblatt.workflow import check
 
 WRITERS = {
@@ -110,3 +111,74 @@ def test_a_file_of_r_is_refused_by_name(command, name, content):
     Path(name).write_bytes(content)
     outcome = command("check", name)
     assert outcome.status == 2 and "R data file" in outcome.err and "write.csv" in outcome.err
+
+
+# 15 May 2024 as each program counts it: Stata's and SAS's days since 1960, and SPSS's seconds since 1582.
+DAY, NOON = date(2024, 5, 15), datetime(2024, 5, 15, 12)
+DAYS, SECONDS = (DAY - date(1960, 1, 1)).days, (DAY - date(1582, 10, 14)).days * 86_400
+
+
+@pytest.mark.parametrize(
+    ("suffix", "displays", "count", "expected"),
+    [
+        ("dta", ["%td", "%tdDD/NN/CCYY", "%-tdMon_dd,_CCYY", "%dD_m_Y"], DAYS, DAY),
+        ("dta", ["%tc", "%tcDDmonCCYY_HH:MM", "%tC"], (DAYS + 0.5) * 86_400e3, NOON),
+        ("dta", ["%tcHH:MM", "%tchh:MM_am"], 5_400e3, time(1, 30)),
+        ("dta", ["%tw"], 64 * 52 + 2, date(2024, 1, 15)),
+        ("dta", ["%tm", "%tmCCYY-NN"], 64 * 12 + 4, date(2024, 5, 1)),
+        ("dta", ["%tq"], -1, date(1959, 10, 1)),
+        ("dta", ["%th"], 129, date(2024, 7, 1)),
+        ("dta", ["%ty", "%9.0g"], 2024, 2024),
+        (
+            "xpt",
+            ["MONYY7.", "DATE9.", "YYQ6.", "WORDDATE18.", "E8601DA10.", "YYMMDDN8.", "YEAR4."],
+            DAYS,
+            DAY,
+        ),
+        ("xpt", ["DTDATE9.", "DATETIME20.", "E8601DT19.", "DTMONYY7."], (DAYS + 0.5) * 86_400, NOON),
+        ("xpt", ["TIME8.", "HHMM5.", "MMSS8."], 26 * 3_600, timedelta(hours=26)),
+        ("xpt", ["TOD8."], 26 * 3_600, time(2)),
+        ("xpt", ["DOLLAR8.", "BEST12."], 26, 26),
+        ("sav", ["QYR8", "MOYR8", "WKYR10", "EDATE10"], SECONDS, DAY),
+        ("sav", ["DATETIME20"], SECONDS + 43_200, NOON),
+        ("sav", ["DTIME12", "TIME8"], 26 * 3_600, timedelta(hours=26)),
+        ("sav", ["TIME8"], -60, timedelta(minutes=-1)),
+        ("sav", ["WKDAY9", "MONTH9"], 3, 3),
+    ],
+)
+def test_dates_and_durations_go_by_each_programs_formats(tmp_path, suffix, displays, count, expected):
+    formats = {f"c{number}": display for number, display in enumerate(displays)}
+    frame = pd.DataFrame({name: [np.nan, count] for name in formats} | {"k": [1, 2]})
+    cells = read_table(saved(tmp_path, suffix, frame, variable_format=formats)).cells.drop("k")
+    assert cells.rows() == [(None,) * len(formats), (expected,) * len(formats)]
+
+
+def test_stays_of_days_and_dates_stored_as_seconds_are_whole(faults):
+    seconds = pyreadstat.read_sav(faults / "stay.sav", disable_datetime_conversion=True)[0]["stay"]
+    np.testing.assert_allclose(read_labelled(faults / "stay.sav").rows.values["stay"], seconds / 3_600)
+    assert read_table(faults / "dtdate2.xpt").cells["d"][0] == datetime(2022, 12, 21)
+
+
+@pytest.mark.parametrize(("name", "problem"), [("two.xpt", "several members"), ("cut.xpt", "cut short")])
+def test_a_transport_file_must_be_one_whole_table(faults, name, problem):
+    with pytest.raises(InputError, match=problem):
+        read_table(faults / name)
+
+
+@pytest.mark.parametrize(("version", "lost"), [(5, 1), (5, 160), (8, 80), (8, 720)])
+def test_a_transport_file_that_lost_whole_records_is_cut_short(tmp_path, version, lost):
+    frame = pd.DataFrame(np.arange(1.0, 301).reshape(100, 3), columns=["A", "B", "C"])
+    path = saved(tmp_path, "xpt", frame, file_format_version=version)
+    assert len(read_table(path)) == 100
+    path.write_bytes(path.read_bytes()[:-lost])
+    with pytest.raises(InputError, match="cut short"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("latin-1", "café"), ("L1", "café"), ("mac_roman", "café"), ("euc_kr", "커피")]
+)
+def test_any_of_pythons_names_for_an_encoding_will_do(tmp_path, encoding, word):
+    pd.DataFrame({"drink": ["XXXX"]}).to_stata(path := tmp_path / "t.dta", write_index=False, version=114)
+    path.write_bytes(path.read_bytes().replace(b"XXXX", word.encode(encoding)))
+    assert read_table(path, ReadOptions(encoding=encoding)).cells["drink"].to_list() == [word]
