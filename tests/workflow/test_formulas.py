@@ -3,6 +3,8 @@
 import re
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 
 from rosenblatt.errors import InputError
@@ -126,3 +128,20 @@ def test_nan_never_passes_for_false(faults, term):
 def test_what_r_would_read_otherwise_is_refused_with_the_cure(formula, cure):
     with pytest.raises(InputError, match=re.escape(cure)):
         check(TABLE, formula=formula)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["y ~ I(region == 2)", "y ~ region.isin([2])", "I(region != 2) ~ y", "y ~ C(region, Treatment(2))"],
+)
+def test_a_code_stands_for_its_value_label(faults, formula):
+    assert check(faults / "train.dta", formula=formula).result.kind == "complete"
+
+
+def test_labels_stay_words_unless_they_meet_numbers(tmp_path):
+    frame = pd.DataFrame({"pain": [1, 3, 9, 3], "smokes": [2, 1, 2, 1], "y": [0, 1, 1, 0]})
+    labels = {"pain": {1: "10", 3: "some", 9: "bad"}, "smokes": {1: "yes", 2: "no"}}
+    pyreadstat.write_sav(frame, path := tmp_path / "t.sav", variable_value_labels=labels)
+    assert check(path, formula="y ~ pain + smokes").terms == ("pain[T.bad]", "pain[T.some]", "smokes[T.yes]")
+    found = design("I(2 * pain) + I(pain == 'bad') + I(smokes == 2) + I(smokes == 'yes')", path)
+    assert found.T.tolist() == [[2, 6, 18, 6], [0, 0, 1, 0], [1, 0, 1, 0], [0, 1, 0, 1]]

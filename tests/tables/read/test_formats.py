@@ -65,6 +65,7 @@ def workbook(fill):
         ("equal.npz", 30, "column_1 column_2", "y_train", "0 1"),
         ("unsorted.svm", 6, "", "label", "0 1"),
         ("fasttext.txt", 12, "text", "label", "high low"),
+        ("plus.svm", 100, "", "label", "-1 +1"),
         ("ft_tab.txt", 40, "text", "label", "neg pos"),
     ],
 )

@@ -10,6 +10,7 @@ from rosenblatt.tables.encode.spelling import positions, usual_spellings
 from rosenblatt.tables.encode.statistics import Statistics, count_values
 from rosenblatt.tables.infer.cautions import spelling_notices
 from rosenblatt.tables.infer.labelled import Labelled
+from rosenblatt.tables.parse.cells import as_text
 from rosenblatt.tables.parse.rows import known_text, parse_column
 from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Table
@@ -42,14 +43,14 @@ def _variable(table: Table, column: Column) -> Variable:
     values = parse_column(table, column)
     present = values.is_not_null().to_numpy()
     if column.kind == "boolean":
-        return Variable(_as_answers(values, known_text(table.cells[column.name], column)), present)
-    if column.is_numeric:
+        words = _as_answers(values, known_text(table.cells[column.name], column))
+    elif column.is_numeric:
         return Variable(values.to_numpy(), present)
-    levels = usual_spellings(count_values(values), column.exact)
-    codes = values.cast(pl.Float64, strict=False)
-    are_exact = codes.count() == values.count() and (codes.abs() < 2.0**53).all()
-    words = np.array(levels, dtype=object)[positions(values, levels)]
-    return Variable(words, present, codes.to_numpy() if are_exact else None)
+    else:
+        levels = usual_spellings(count_values(values), column.exact)
+        words = np.array(levels, dtype=object)[positions(values, levels)]
+    codes = as_text(table.codes(column.name)).cast(pl.Float64, strict=False).to_numpy()
+    return Variable(words, present, codes if (abs(codes[present]) < 2.0**53).all() else None)
 
 
 def _as_answers(values: pl.Series, words: pl.Series) -> np.ndarray:
