@@ -88,7 +88,8 @@ def export_onnx(
     def declared(values: dict[str, Any]) -> list[Any]:
         units = {key: own.unit for key, own in columns.items()}
         return [
-            helper.make_tensor_value_info(named(key), *own, units.get(key, "")) for key, own in values.items()
+            helper.make_tensor_value_info(named(key), kind, shape, units.get(key, ""))
+            for key, (kind, shape) in values.items()
         ]
 
     made = [

@@ -120,9 +120,11 @@ def _roles(table: Table, target: Column, options: ColumnOptions) -> dict[str, st
 def _guess(table: Table, column: Column, role: str | None, declared: bool) -> Guess:
     if role in ("categorical", "text"):
         return Guess(replace(column, kind="text") if role == "text" else column)
-    if declared and role != "numeric" and holds_codes(table, column):
+    guess = guess_kind(table, column, role == "numeric")
+    has_numbers = guess.column.kind == "number" or guess.remark
+    if declared and has_numbers and role != "numeric" and holds_codes(table, column):
         return Guess(column, declared=True)
-    return guess_kind(table, column, role == "numeric")
+    return guess
 
 
 def _may_be_id(table: Table, name: str) -> bool:

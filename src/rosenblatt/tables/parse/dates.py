@@ -34,6 +34,8 @@ _ZONE = (
     r"(?: \([^)]+\)|\[[^\]]+\])?"
 )
 _CLOCK = rf"{_TIME}\s*(?:{_ZONE})?"
+_MORE_THAN_A_CLOCK = r"[0-9][:.][0-9]{2}[0-9:.,]*\s*[A-Za-z+-]"
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T]([01][0-9]|2[0-3])(:[0-5][0-9]){1,2})?$"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
 _PART = r"(?:\d\d?(?:st|nd|rd|th)?|[a-z]{3,9})"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -63,6 +65,20 @@ def parse_dates(text: pl.Series, order: DateOrder | None, first_year: int = USUA
 
     A two-digit year lies in the hundred years from `first_year`.
     """
+    return _parse_iso(text) if text.str.contains(_ISO).all() else _parse_any(text, order, first_year)
+
+
+def _parse_iso(text: pl.Series) -> pl.Series:
+    """The commonest case, several times as fast."""
+    cell = pl.first()
+    hour, minute, second = (
+        cell.str.slice(at, 2).cast(float, strict=False).fill_null(0) for at in (11, 14, 17)
+    )
+    day = cell.str.head(10).str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
+    return text.to_frame().select(day + (hour + minute / 60 + second / 3600) / 24).to_series()
+
+
+def _parse_any(text: pl.Series, order: DateOrder | None, first_year: int) -> pl.Series:
     parts = (
         text.str.to_lowercase().str.extract_groups(rf"^{_DAY}(?:(?:[t ,]+|:| at ){_CLOCK})?$").struct.unnest()
     )
@@ -106,10 +122,14 @@ def zone_offsets(cells: pl.Series) -> pl.Series:
     """By how many hours each clock is ahead of UTC, or null where it has no zone."""
     if getattr(cells.dtype, "time_zone", None):
         return (cells.dt.base_utc_offset() + cells.dt.dst_offset()).dt.total_minutes() / 60
-    zoned = rf"(?:^|[t ,:]){_TIME}\s*{_ZONE}$"
-    if cells.dtype.is_temporal() or not (text := as_text(cells)).str.contains(f"(?i){zoned}").any():
+    if cells.dtype.is_temporal() or not cells.cast(pl.String).str.contains(_MORE_THAN_A_CLOCK).any():
         return pl.Series(cells.name, dtype=pl.Float64).clear(len(cells))
-    parts = text.str.to_lowercase().str.extract_groups(zoned).struct.unnest()
+    parts = (
+        as_text(cells)
+        .str.to_lowercase()
+        .str.extract_groups(rf"(?:^|[t ,:]){_TIME}\s*{_ZONE}$")
+        .struct.unnest()
+    )
     return parts.select(_offset()).to_series().alias(cells.name)
 
 

@@ -176,10 +176,9 @@ def parse_column(table: Table, column: Column) -> pl.Series:
     if not column.typed:
         wraps = table.format == "stats" and cells.dtype == pl.Duration
         return values % (24 * 60 if column.unit == "minutes" else 24) if wraps else values
-    offsets = zone_offsets(cells)
-    _check_zones(values, offsets, table, column)
-    if column.kind == "time":
-        values += offsets.fill_null(0)
+    if (offsets := zone_offsets(cells)).count() or column.zones:
+        _check_zones(values, offsets, table, column)
+        values = values + offsets.fill_null(0) if column.kind == "time" else values
     # So that text and a typed value agree to the last bit, and fall on the same side of any threshold.
     steps = resolution(column)
     return pl.Series(column.name, np.rint(values.to_numpy() * steps) / steps, nan_to_null=True)

@@ -46,7 +46,7 @@ def as_cell(value: Any) -> Any:
         return value
     if type(value) is float:
         return None if math.isnan(value) else value
-    if isinstance(value, _LISTS) and getattr(value, "ndim", 1):
+    if isinstance(value, _LISTS) and getattr(value, "ndim", 1) > 0:
         return [as_cell(item) for item in np.ravel(np.array(value, object))]
     if _is_missing(value):
         return None

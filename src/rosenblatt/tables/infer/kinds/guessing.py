@@ -56,8 +56,6 @@ def holds_codes(table: Table, column: Column) -> bool:
     cells = table.cells[column.name]
     if cells.dtype != pl.String or column.name in table.numbers:
         return False
-    if not spread(cells.drop_nulls(), 200).str.contains(_DIGITS).any():
-        return False
     text, weights = _count(spread(cells.drop_nulls(), SAMPLE_CELLS), column)
     whole = text.str.contains(_DIGITS)
     others = text.filter(~whole)
