@@ -134,6 +134,14 @@ def test_only_the_hours_that_the_clocks_show_become_features():
     ]
 
 
+def test_zones_and_value_labels_are_the_same_in_a_stream(faults, monkeypatch):
+    monkeypatch.setattr("rosenblatt.tables.read.pieces.PIECE_BYTES", 4_000)
+    for name in ("zone_train.csv", "train.dta"):
+        whole, streamed = (train(faults / name, stream=stream, holdout=0).model for stream in (False, True))
+        assert streamed.encoding.schema.columns == whole.encoding.schema.columns
+        assert streamed.encode(faults / name).tolist() == whole.encode(faults / name).tolist()
+
+
 def test_a_fixed_offset_is_read_from_parquet_and_from_arrow(faults, capfd):
     expected = datetime.datetime.fromisoformat("2024-01-01 10:00+05:30").timestamp() / 86_400
     rows = read_labelled(faults / "offset.parquet").rows

@@ -89,6 +89,7 @@ TYPES = {
 }
 ODD = ["1.125", "1,125", "2,5", "1.5", "03/04/2024", "14/09/2024", "09/14/2024", "2024-03-01T10:00Z", "x"]
 ODD += [True, 7, 2.5, 10**400, np.inf, 1j, HOUR, START, START.time(), zoned(5, 1), Decimal("1.125")]
+ODD += [datetime.timedelta.max, Fraction(10**400), Decimal("sNaN"), "cut \ud83d"]
 ROWS = st.lists(
     st.fixed_dictionaries({name: st.none() | own | own for name, own in VALUES.items()}),
     min_size=1,

@@ -174,6 +174,19 @@ def from_temporal(values: pl.Series) -> pl.Series:
     return values.dt.epoch("us") / MICROSECONDS_PER_DAY
 
 
+def spelled_time(value: float, unit: str) -> str:
+    """Hours as `h:mm`, with any seconds, or minutes as `m:ss`.
+
+    >>> spelled_time(26.5, ""), spelled_time(-1 / 90, ""), spelled_time(45.5, "minutes")
+    ('26:30', '-0:00:40', '45:30')
+    """
+    minutes, seconds = divmod(round(abs(value) * (60 if unit == "minutes" else 3_600), 3), 60)
+    rest = f":{seconds:06.3f}".rstrip("0").removesuffix(".")
+    if unit == "minutes":
+        return f"{'-' * (value < 0)}{minutes:.0f}{rest}"
+    return f"{'-' * (value < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}{rest if seconds else ''}"
+
+
 def _number(name: str) -> pl.Expr:
     return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 

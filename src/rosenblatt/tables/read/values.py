@@ -27,7 +27,8 @@ _TYPES: dict[type, Any] = {
     datetime.time: pl.Time,
     datetime.timedelta: pl.Duration("us"),
 }
-_AS_THEY_ARE = frozenset({str, bool, type(None), datetime.date})
+_AS_THEY_ARE = frozenset({bool, type(None), datetime.date})
+LONGEST_DAYS = 10**8  # of a column that counts microseconds
 _LISTS = (list, tuple, np.ndarray)
 _MICROSECONDS = {"M": "datetime64[us]", "m": "timedelta64[us]"}
 _OFFSET = re.compile(r"([+-])(\d\d):(?!00)(\d\d)")
@@ -42,10 +43,19 @@ def as_cell(value: Any) -> Any:
     >>> as_cell(np.timedelta64(90, "m")), as_cell(np.float32("nan")), as_cell(2**64)
     (datetime.timedelta(seconds=5400), None, Decimal('18446744073709551616'))
     """
+    if type(value) is str:  # half a character, as JSON gives from a cut emoji, cannot be stored
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if type(value) in _AS_THEY_ARE:
         return value
     if type(value) is float:
         return None if math.isnan(value) else value
+    try:
+        return _converted(value)
+    except ArithmeticError:  # too large for any column, so a model of numbers will refuse it by name
+        return str(value)
+
+
+def _converted(value: Any) -> Any:
     if isinstance(value, _LISTS) and getattr(value, "ndim", 1) > 0:
         return [as_cell(item) for item in np.ravel(np.array(value, object))]
     if _is_missing(value):
@@ -65,7 +75,8 @@ def as_cell(value: Any) -> Any:
     if isinstance(value, datetime.datetime):
         return datetime.datetime.combine(value.date(), value.time())
     if isinstance(value, datetime.timedelta):
-        return datetime.timedelta(value.days, value.seconds, value.microseconds)
+        length = datetime.timedelta(value.days, value.seconds, value.microseconds)
+        return length if abs(length.days) < LONGEST_DAYS else str(length)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value if type(value) in _TYPES else str(value)

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
+from rosenblatt.tables.parse.dates import spelled_time
 from rosenblatt.tables.schema import Column
 
 _EPOCH = datetime(1970, 1, 1)
@@ -42,8 +43,8 @@ def spell(span: Span, value: float) -> str:
         moment = _EPOCH + timedelta(seconds=round(value * 86_400 / step) * step)
         return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
     if column.kind == "time":
-        larger, smaller = divmod(round(abs(value) * 60), 60)
-        return f"{'-' * (value < 0)}{larger}:{smaller:02}"
+        # Seconds matter only in short durations.
+        return spelled_time(value if abs(value) < 1 else round(value * 60) / 60, column.unit)
     if column.symbol == "%":
         return f"{100 * value:.12g}%"
     return f"{column.symbol or ''}{value + 0.0:.12g} {column.unit}".rstrip()
