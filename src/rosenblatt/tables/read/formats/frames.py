@@ -27,9 +27,9 @@ def from_memory(data: Any) -> Table:
         data = [data]
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         return from_rows(data, "the data")
-    if hasattr(data, "to_delayed"):
+    if hasattr(data, "to_delayed") and hasattr(data, "columns"):
         raise InputError(
-            "A Dask collection is read only in training on a cluster. Pass ",
+            "A Dask frame is read only in training on a cluster. Pass ",
             Setting("cluster", "local"),
             " there, or call its compute() first.",
         )
