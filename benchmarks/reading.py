@@ -12,7 +12,7 @@ import polars as pl
 from benchmarks.harness import alternate, markdown_table, publish
 from rosenblatt.tables import read_table
 from rosenblatt.tables.infer.labelled import read_labelled
-from rosenblatt.workflow.training.run import encode_for_training
+from rosenblatt.workflow.training.preparing import encode_for_training
 
 MEGABYTES = 200
 

@@ -1,10 +1,13 @@
 """What scores mean. They have a column for each class or, with two classes, one column for the second."""
 
+import math
 from typing import Any
 
 import numpy as np
 import scipy
 
+MOST_LOSS = -math.log(np.finfo(float).eps)
+"""The most that one row's log loss counts for, as in scikit-learn: about 36."""
 _AGAINST = np.array([1.0, -1.0])  # turns a lone score into the log-odds against each class
 
 
@@ -26,6 +29,21 @@ def with_exact_ties(scores: np.ndarray, sizes: np.ndarray, n_features: int) -> n
     return np.where(abs(scores) <= (n_features + 2) * np.finfo(float).eps * sizes, 0.0, scores)
 
 
+def within_bounds(matrix: Any, bounds: np.ndarray) -> Any:
+    """A float64 copy, with no value below its column's `bounds[0]` or above its `bounds[1]`."""
+    if isinstance(matrix, np.ndarray):
+        return np.minimum(np.maximum(matrix, bounds[0]), bounds[1])
+    values = np.clip(matrix.data, *bounds[:, matrix.indices])
+    bounded = scipy.sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    # Where 0 lies outside the bounds, the zeros that are not stored have to move too.
+    zeros = np.clip(0.0, *bounds)
+    moved = np.flatnonzero(zeros)
+    if np.count_nonzero(zeros[matrix.indices]) < len(moved) * matrix.shape[0]:
+        rows, columns = np.nonzero(bounded[:, moved].toarray() == 0)
+        bounded += scipy.sparse.csr_array((zeros[moved[columns]], (rows, moved[columns])), shape=matrix.shape)
+    return bounded
+
+
 def probabilities(log_odds: np.ndarray) -> np.ndarray:
     """A column for each class."""
     scores = _columns(log_odds)
@@ -41,6 +59,18 @@ def log_probabilities(log_odds: np.ndarray) -> np.ndarray:
     if scores.shape[1] == 1:
         return scipy.special.log_expit(-scores * _AGAINST)
     return scipy.special.log_softmax(scores, axis=1)
+
+
+def log_losses(log_odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each row's, up to `MOST_LOSS`."""
+    scores = _columns(log_odds)
+    if scores.shape[1] == 1:
+        against = scores[:, 0] * (1 - 2 * labels)
+        losses = np.maximum(against, 0) + np.log1p(np.exp(-abs(against)))  # `logaddexp` takes thrice as long
+    else:
+        leads = scores - scores.max(axis=1, keepdims=True, initial=-np.inf)
+        losses = np.log(np.exp(leads).sum(axis=1)) - leads[np.arange(len(labels)), labels]
+    return np.minimum(losses, MOST_LOSS)
 
 
 def _columns(scores: np.ndarray) -> np.ndarray:

@@ -185,7 +185,9 @@ def test_after_its_trials_the_network_starts_afresh_on_all_rows():
     weights = np.arange(200) % 3 + 1
     model = MultilayerPerceptron().fit(X, y, weights, callback=heard.append)
     plain = MultilayerPerceptron(max_iter=model.n_iter_, n_iter_no_change=None).fit(X, y, weights)
-    assert np.array_equal(model.decision_function(X), plain.decision_function(X))
+    assert np.array_equal(model.coefs_[0], plain.coefs_[0])
+    shrinkage = model.coefs_[1] / plain.coefs_[1]  # toward the constant, as the trials found best
+    assert 0 < shrinkage.min() == pytest.approx(shrinkage.max()) and shrinkage.max() < 1
     assert (model.stop_reason_, model.converged_) == ("early_stopping", True)
     assert "trial 1 of 5" in str(heard[0])
     assert [each.epoch for each in heard if each.stage is None] == model.history_.epoch.tolist()

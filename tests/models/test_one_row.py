@@ -13,6 +13,7 @@ from scipy import sparse
 
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, load, save
 from rosenblatt.models.growing import with_more_features
+from rosenblatt.training.margin.tails import BLUNDER
 
 X, Y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
 
@@ -66,6 +67,10 @@ def assert_near(weights, other, sizes):
     assert_allclose(ours, theirs, rtol=0, atol=1e-5 * abs(theirs).max())
 
 
+def has_new_tails(later, earlier):
+    return repr(later._tails) != repr(earlier._tails)
+
+
 SHARED = {"fit_intercept": st.booleans(), "class_weight": st.sampled_from([None, {1: 2.5}])}
 
 
@@ -85,7 +90,9 @@ def test_one_row_teaches_the_default_model_what_any_batch_would(batches, model):
     model._memory = replace(model._memory, calibration=0.9)  # as `fit` may leave it
     for batch in batches[1:]:
         twin = the_long_way(model, *batch)
-        seen = copy.copy(the_short_way(model, *batch))  # looking at `model` itself would unpack it
+        is_blunder = twin.margin and twin.predict_proba(batch[0])[0, batch[1][0]] < np.exp(-BLUNDER)
+        learn = type(model).partial_fit if is_blunder or has_new_tails(twin, model) else the_short_way
+        seen = copy.copy(learn(model, *batch))  # looking at `model` itself would unpack it
         assert_same_report(seen, twin)
         for ours, theirs in zip(astuple(seen._stats), astuple(twin._stats), strict=True):
             assert_allclose(ours, theirs, rtol=1e-12)

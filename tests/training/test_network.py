@@ -4,7 +4,7 @@ from scipy import sparse
 
 from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.network import losses
-from rosenblatt.training.network.descent import Objective, hold_out
+from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.layers import Network, count_parameters
 from rosenblatt.training.solvers import SOLVERS
 
@@ -81,11 +81,3 @@ def test_solvers_follow_their_textbook_formulas(name):
         expected -= 0.05 * {"sgd": gradient, "momentum": velocity, "adam": adam}[name]
         solver.step(weights, gradient)
     np.testing.assert_allclose(weights, expected, rtol=1e-10)
-
-
-def test_holding_out_leaves_every_class_some_rows_to_train_on():
-    labels = np.repeat([0, 1, 2], [40, 10, 1])
-    objective = Objective(np.arange(51.0)[:, None], labels, np.ones(51), losses.cross_entropy, 0.1)
-    kept, held = hold_out(objective, labels, 0.5, seed=0)
-    assert np.bincount(kept.targets).tolist() == [20, 5, 1]
-    assert sorted([*kept.rows[:, 0], *held.rows[:, 0]]) == list(range(51))

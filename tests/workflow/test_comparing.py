@@ -6,7 +6,7 @@ from rosenblatt import ClassicPerceptron
 from rosenblatt.tables import ColumnOptions
 from rosenblatt.workflow import train
 from rosenblatt.workflow.training.validation import comparing
-from rosenblatt.workflow.training.validation.holdout import Holdout
+from rosenblatt.workflow.training.validation.split import Split
 
 
 def table(n_rows, curved, seed=0):
@@ -31,11 +31,10 @@ def test_auto_keeps_the_line_where_that_is_right_and_then_gives_the_default_resu
     assert auto.summary.holdout == default.summary.holdout
 
 
-@pytest.mark.parametrize("model", ["auto", None])
-def test_no_held_out_row_has_a_say_in_the_comparison(monkeypatch, model):
-    rows, splits = table(1000, curved=True), []
+def test_no_held_out_row_has_a_say_in_the_choice(monkeypatch):
+    rows, splits, model = table(1000, curved=True), [], "auto"
     monkeypatch.setattr(
-        "rosenblatt.workflow.training.run.Holdout", lambda *a: splits.append(Holdout(*a)) or splits[-1]
+        "rosenblatt.workflow.training.splitting.Split", lambda *a: splits.append(Split(*a)) or splits[-1]
     )
     before = train(rows, model).summary
     held = np.hstack(list(splits[0].map("held", lambda own, _: own.values["a"].to_numpy(), "")))
@@ -47,7 +46,7 @@ def test_no_held_out_row_has_a_say_in_the_comparison(monkeypatch, model):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_hint_does_not_come_by_chance(seed):
-    assert train(table(700, curved=False, seed=seed), holdout=0).summary.comparison is None
+    assert train(table(700, curved=False, seed=seed)).summary.comparison is None
 
 
 def test_units_get_no_credit_for_recognising_a_group():
@@ -61,15 +60,15 @@ def test_units_get_no_credit_for_recognising_a_group():
 
 @pytest.mark.parametrize(("n_rows", "model"), [(499, None), (1000, ClassicPerceptron(max_iter=2))])
 def test_small_tables_and_other_models_get_no_trial(monkeypatch, n_rows, model):
-    monkeypatch.delattr(comparing, "_compare")
+    monkeypatch.delattr(comparing, "_fitted")
     assert train(table(n_rows, curved=True), model).summary.comparison is None
 
 
 def test_the_command_prints_the_hint_or_the_comparison(command):
     table(1000, curved=True).write_csv("t.csv")
     found = command("train", "t.csv", "--json").json["comparison"]
-    figures = f"got {found['units_accuracy']:.1%} right, against {found['line_accuracy']:.1%} for the line."
-    assert command("train", "t.csv").out.endswith(f"--model association {figures}\n")
+    figures = f"{found['units_log_loss']:.3f}, against {found['line_log_loss']:.3f} for the line."
+    assert f"--model association had a log loss of {figures}" in command("train", "t.csv").out
     chosen = command("train", "t.csv", "--model", "auto").out
     assert "Chose association units" in chosen and "quick trial" not in chosen
     assert "Kept the line: there are too few rows" in command("train", "example:and", "--model", "auto").out

@@ -7,10 +7,11 @@ from scipy import sparse
 
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.infer.labelled import read_labelled
+from rosenblatt.training.validation.splitting import choose_groups
 from rosenblatt.workflow import ColumnOptions, train
 from rosenblatt.workflow.checking import check
 from rosenblatt.workflow.training.pieces import LabelledPieces
-from rosenblatt.workflow.training.validation.holdout import Holdout, choose_bundles
+from rosenblatt.workflow.training.validation.split import Split
 from tests.tables.subjects import subjects
 
 
@@ -82,7 +83,7 @@ def test_a_given_group_is_no_feature_and_is_not_needed_to_predict(command):
 def test_no_group_is_on_both_sides_and_a_row_with_none_stands_alone():
     frame = subjects("g", "{}", 50, 4, shuffled=True).with_columns(pl.when(pl.int_range(200) < 150).then("g"))
     table = read_labelled(frame, columns=ColumnOptions(group="g"))
-    split = Holdout(LabelledPieces.in_memory(table), Labels(("a", "b")), 0.3, 1)
+    split = Split(LabelledPieces.in_memory(table), Labels(("a", "b")), 0.3, 1, "groups")
     kept, held = (
         frame["g"][split.total(side, lambda rows, _: rows.lines - 1, "")] for side in ("kept", "held")
     )
@@ -101,7 +102,7 @@ def test_one_group_for_each_class_leaves_nothing_to_hold_out():
 def test_the_holdout_is_near_its_share_and_leaves_every_class_some_rows(seed, n_groups, n_classes, share):
     random = np.random.default_rng(seed)
     counts = random.integers(10, 20, (n_groups, n_classes)) * (random.random((n_groups, n_classes)) < 0.3)
-    held = choose_bundles(sparse.csr_matrix(counts), share, seed)
+    held = choose_groups(sparse.csr_matrix(counts), share, seed)
     assert np.array_equal(counts[~held].any(axis=0), counts.any(axis=0))
     if share <= 0.5 and n_groups >= 30:
         assert abs(counts[held].sum() - share * counts.sum()) <= counts.sum(axis=1).max()

@@ -44,9 +44,11 @@ def test_the_threshold_changes_no_weight_and_helps_on_new_rows(shares, tmp_path)
 def test_the_choice_does_not_flatter_the_holdout(monkeypatch):
     """On noise, no rule has a balanced accuracy above a half, but the best of many seems to."""
 
+    unshrunk = rosenblatt.Perceptron(penalty="l2")
+
     def reported():
         tables = (uneven((0.85, 0.15), 0, 300, seed) for seed in range(30))
-        return np.mean([train(table).summary.holdout.balanced_accuracy for table in tables])
+        return np.mean([train(table, unshrunk).summary.holdout.balanced_accuracy for table in tables])
 
     honest, tally = reported(), thresholds._tally
     monkeypatch.setattr(thresholds, "_tally", lambda *given: np.stack([tally(*given).sum(axis=0)] * 2))

@@ -10,12 +10,13 @@ from scipy import sparse, special
 from sklearn import metrics
 
 from rosenblatt import Perceptron, datasets
+from rosenblatt.scores import log_losses
 from rosenblatt.tables import ColumnOptions
 from rosenblatt.tables.parse.rows import Rows
-from rosenblatt.training.holdout import mark_held, scrambled
+from rosenblatt.training.validation.splitting import mark_held, scrambled
 from rosenblatt.workflow import train
-from rosenblatt.workflow.metrics import Outcomes, _losses
-from rosenblatt.workflow.training.validation.holdout import holdout_quotas
+from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.training.validation.split import Split, holdout_quotas
 
 
 def model_of(classes):
@@ -98,8 +99,9 @@ def mixed_table(seed, with_gaps):
 def test_measuring_on_the_rows_already_encoded_equals_encoding_them_afresh(seed, stream):
     how = {"seed": seed, "stream": stream, "columns": ColumnOptions(weight="w")}
     model = Perceptron(shuffle=not stream)  # a cache of fewer rows is mixed differently
-    with mock.patch("rosenblatt.workflow.training.run.on_held_out_rows", None):
+    with mock.patch.object(Split, "encoded", autospec=True, side_effect=Split.encoded) as encodings:
         quick = train(mixed_table(seed, False), model, **how).summary
+    assert encodings.call_count == 1
     with mock.patch("rosenblatt.tables.encode.encoding.Encoding.agrees_with", return_value=False):
         assert train(mixed_table(seed, False), model, **how).summary == quick
 
@@ -110,7 +112,7 @@ def test_a_table_in_memory_gives_the_same_result_in_pieces(seed, with_gaps, size
     whole = train(mixed_table(seed, with_gaps), seed=seed)
     with (
         mock.patch("rosenblatt.tables.read.sizing.PIECE_VALUES", size),
-        mock.patch("rosenblatt.workflow.training.validation.measuring.ROWS_AT_ONCE", size // 2),
+        mock.patch("rosenblatt.workflow.training.validation.outcomes.ROWS_AT_ONCE", size // 2),
         mock.patch("rosenblatt.training.blocks._VALUES_PER_COPY", size // 4),
     ):
         cut = train(mixed_table(seed, with_gaps), seed=seed)
@@ -142,7 +144,7 @@ def test_the_areas_and_the_loss_are_those_of_scikit_learn(rows, first):
     assert found.average_precision == pytest.approx(
         metrics.average_precision_score(truth == rarer, scores if rarer else -scores, **given)
     )
-    assert _losses(truth, scores) == pytest.approx(np.logaddexp(0, np.where(truth, -scores, scores)))
+    assert log_losses(scores, truth) == pytest.approx(np.logaddexp(0, np.where(truth, -scores, scores)))
 
 
 def test_pooled_scores_give_nearly_the_exact_average_precision():
@@ -167,10 +169,10 @@ def test_repeated_rows_are_counted(records, as_sparse):
     assert np.isin(prints[:half], prints[half:]).tolist() == [row in records[half:] for row in records[:half]]
 
 
-def test_duplicates_across_the_holdout_get_a_notice():
-    twice = {"x": np.repeat(np.linspace(0, 1, 30), 10), "y": np.repeat([0, 1], 150)}
-    assert any("60 of the 60 held-out rows" in notice for notice in train(twice).summary.notices)
-    assert not any("Duplicates" in notice for notice in train("example:clouds").summary.notices)
+def test_test_rows_that_training_had_too_get_a_notice():
+    table = {"x": np.linspace(0, 1, 30), "y": np.repeat([0, 1], 15)}
+    test = {"x": [0.0, 1.0, 7.0], "y": [0, 1, 1]}
+    assert any("2 of the 3 test rows" in notice for notice in train(table, test=test).summary.notices)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -29,6 +29,7 @@ _MEASURES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
     "log_loss": "log loss",
+    "baseline_log_loss": "log loss of a constant guess",
     "roc_auc": "ROC AUC",
     "average_precision": "average precision",
 }
@@ -36,6 +37,7 @@ _STOPS = {
     "clean_epoch": "an epoch needed no update",
     "tol": "an epoch changed less than --tol",
     "no_improvement": "more epochs had stopped helping",
+    "early_stopping": "validation rows chose when to stop",
     "max_iter": "it reached --max-iter",
 }
 
@@ -48,7 +50,14 @@ def show_summary(summary: "Summary") -> None:
     _show_facts(summary)
     say(f"Training accuracy: {_percent(summary.train_accuracy)}")
     if summary.holdout:
-        say(_accuracy_line("Holdout accuracy", summary.holdout))
+        new = f", for new values of {quoted(summary.group)}" if summary.known_groups else ""
+        say(_accuracy_line(f"Holdout accuracy{new}", summary.holdout))
+    if summary.known_groups:
+        say(
+            _accuracy_line(
+                f"Holdout accuracy, for known values of {quoted(summary.group)}", summary.known_groups
+            )
+        )
     if summary.test:
         say(_accuracy_line("Test accuracy", summary.test))
     if summary.cv:
@@ -56,6 +65,8 @@ def show_summary(summary: "Summary") -> None:
         say("", f"Cross-validation, over {n_folds} folds and with no threshold chosen on them:")
         spreads = [(_MEASURES[name], f"{own.mean:.3f}", f"{own.std:.3f}") for name, own in summary.cv.items()]
         say_table(("measure", "mean", "standard deviation"), spreads)
+    if summary.test and summary.holdout:
+        say("", _measures_line(summary.holdout, "the held-out rows"))
     if measured := summary.test or summary.holdout:
         _show_details(measured, "the test rows" if summary.test else "the held-out rows")
     if top := summary.influence[:MOST_INFLUENCES_SHOWN]:
@@ -136,15 +147,19 @@ def _accuracy_line(title: str, metrics: Metrics) -> str:
     )
 
 
-def _show_details(metrics: Metrics, which: str) -> None:
-    classes = metrics.per_class
+def _measures_line(metrics: Metrics, which: str) -> str:
     line = f"On {which}: balanced accuracy {_percent(metrics.balanced_accuracy)}"
     if metrics.log_loss is not None:
-        line += f", log loss {metrics.log_loss:.3f}"
+        line += f", log loss {metrics.log_loss:.3f} (a constant guess has {metrics.baseline_log_loss:.3f})"
     if metrics.roc_auc is not None:
         line += f", ROC AUC {metrics.roc_auc:.3f}"
         line += f", average precision for {quoted(metrics.rarer)} {_percent(metrics.average_precision)}"
-    say("", line)
+    return line
+
+
+def _show_details(metrics: Metrics, which: str) -> None:
+    classes = metrics.per_class
+    say("", _measures_line(metrics, which))
     weighted = sum(c.rows for c in classes) != metrics.rows - metrics.unseen_labels
     _show_classes(metrics, weighted)
     if plain := metrics.without_threshold:

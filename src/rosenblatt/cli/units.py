@@ -21,13 +21,14 @@ def show_choice(found: "Comparison | None") -> None:
         ("association", f"{found.units_accuracy:.1%}", f"{found.units_log_loss:.3f}"),
     ]
     say_table(("model", "accuracy", "log loss"), rows)
-    kept = "Kept the line, since association units are not clearly better."
-    say("Chose association units, which are clearly better." if found.units_are_better else kept, "")
+    kept = "Kept the line, since association units have no clearly lower log loss."
+    say("Chose association units, whose log loss is clearly lower." if found.units_are_better else kept, "")
 
 
 def show_hint(found: "Comparison") -> None:
-    figures = f"{found.units_accuracy:.1%} right, against {found.line_accuracy:.1%} for the line"
-    say("", f"In a quick trial on a sample, --model association got {figures}.")
+    figures = f"{found.units_log_loss:.3f}, against {found.line_log_loss:.3f} for the line"
+    right = f"It got {found.units_accuracy:.1%} right, against {found.line_accuracy:.1%}."
+    say("", f"In a quick trial on a sample, --model association had a log loss of {figures}. {right}")
 
 
 def show_effects(effects: Effects, top: int) -> None:

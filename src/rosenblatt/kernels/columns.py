@@ -59,3 +59,18 @@ def fill_scaled(rows: np.ndarray, centres: np.ndarray, factors: np.ndarray, scal
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
             scaled[i, j] = (rows[i, j] - centres[j]) * factors[j]
+
+
+@kernel
+def fill_bounded(
+    matrix: np.ndarray, rows: np.ndarray, fills: np.ndarray, bounds: np.ndarray, bounded: np.ndarray
+) -> None:
+    """Copy some `rows`, with `fills` for NaN, and no value below `bounds[0]` or above `bounds[1]`."""
+    floors, ceilings = bounds[0], bounds[1]
+    for position in range(len(rows)):
+        row, copy = matrix[rows[position]], bounded[position]
+        for j in range(len(row)):
+            raw, fill, floor, ceiling = np.float64(row[j]), fills[j], floors[j], ceilings[j]
+            value = raw if raw == raw else fill
+            value = floor if value < floor else value
+            copy[j] = ceiling if value > ceiling else value

@@ -23,7 +23,7 @@ from rosenblatt.kernels.margin import AVERAGING_POWER, Margin, run_epoch, step_s
 # units, beside their intercepts.
 N_STATS = 5
 N_ROWS, VISITS, SURPRISE, CALIBRATION = range(4)
-N_ROOM_ROWS = 7
+N_ROOM_ROWS, FITTED_TAILS = 8, 7  # that row of the room comes with 1 for each column that `Tails` has fitted
 
 
 class Settings(NamedTuple):
@@ -40,11 +40,15 @@ def _column(stats: np.ndarray, n_rows: int, j: int) -> Column:
 
 
 @inlined
-def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray) -> int:
-    """As `robust_stats` and `ColumnStats.merged`. Return the number of columns that vary."""
+def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray, fitted: np.ndarray) -> int:
+    """As `robust_stats`, `ColumnStats.merged` and `Tails.kept_in`. Return the number of columns that vary."""
     share, n_varying = formulas.later_share(n_rows, 1, formulas.RECENCY), 0
     for j in range(len(row)):
         earlier = _column(stats, n_rows, j)
+        if fitted[j]:
+            stats[0, j] *= (n_rows + 1) / n_rows
+            n_varying += formulas.varies(earlier)
+            continue
         floor, ceiling = formulas.bounds_after(earlier)
         value = min(max(row[j], floor), ceiling)
         both = Column(
@@ -136,10 +140,10 @@ def _to_raw(
 
 @inlined
 def _adopt(
-    weights: np.ndarray, factor: float, coef: np.ndarray, intercept: np.ndarray, row: np.ndarray
-) -> int:
-    """Fill in `coef` and `intercept`, and return the class that they predict for the row."""
-    chosen, best = 0, 0.0 if len(coef) == 1 else -math.inf
+    weights: np.ndarray, factor: float, coef: np.ndarray, intercept: np.ndarray, row: np.ndarray, label: int
+) -> tuple[int, float]:
+    """Fill in `coef` and `intercept`. Return the class that they predict for the row, and its lead."""
+    chosen, best, own = 0, 0.0 if len(coef) == 1 else -math.inf, 0.0
     for k in range(len(coef)):
         intercept[k] = factor * weights[k, -1]
         for j in range(coef.shape[1]):
@@ -149,7 +153,8 @@ def _adopt(
             raise FloatingPointError
         if score > best:
             chosen, best = k + (len(coef) == 1), score
-    return chosen
+        own = score if k + (len(coef) == 1) == label else own
+    return chosen, best - own
 
 
 @kernel
@@ -163,18 +168,18 @@ def learn_row(
     intercept: np.ndarray,
     room: np.ndarray,
     lanes: np.ndarray,
-) -> tuple[int, int, int]:
+) -> tuple[tuple[int, int, int], float]:
     """Bring `past` up to date, and fill in `coef` and `intercept`. `row` and `label` are a batch of one.
 
-    Return the mistakes, the updates, and the class that is predicted for the row afterwards. `room` has
-    `N_ROOM_ROWS` rows of zeros, longer than the features and the classes. `lanes` is float32 zeros, five
-    times in the layout of the rule's weights.
+    Return the mistakes, the updates, and the class that is predicted for the row afterwards. Also return,
+    for a long row, how far that class leads its own. `room` has `N_ROOM_ROWS` rows of zeros, longer than the
+    features and the classes. `lanes` is float32 zeros, five times in the layout of the rule's weights.
     """
     (n_scores, width), n_rows = coef.shape, int(past[N_ROWS, -1])
     n_classes, last, average = max(n_scores, 2), past[N_STATS:][:n_scores], past[N_STATS:][n_scores:]
     old_centres, old_factors, centres, factors = room[0], room[1], room[2], room[3]
     _fill_scaling(past, n_rows, settings, n_classes, old_centres, old_factors)
-    n_varying = _take_in(past, n_rows, row[0])
+    n_varying = _take_in(past, n_rows, row[0], room[FITTED_TAILS])
     square_length = _fill_scaling(past, n_rows + 1, settings, n_classes, centres, factors)
     if settings.standardize:
         _cap(last, old_centres, old_factors, factors, n_rows)
@@ -182,7 +187,8 @@ def learn_row(
     scaled = room[4].view(np.float32)[:width]
     for j in range(width):
         scaled[j] = (row[0, j] - centres[j]) * factors[j]
-    room[5, label[0]] = weight * taming(scaled, np.int64(0), width, FAR * math.sqrt(square_length))
+    shortening = taming(scaled, np.int64(0), width, FAR * math.sqrt(square_length))
+    room[5, label[0]] = weight * shortening
     n_weights, n_visits = (n_varying + 1) * (n_classes - 1), past[VISITS, -1] + 1
     first_step, patience, bias_input = step_sizes(settings.gain, n_weights, n_visits, square_length)
     n_lanes = 1 if n_scores == 1 else lanes.shape[2]
@@ -206,8 +212,6 @@ def learn_row(
     _, mistakes, updates = run_epoch(examples, rule, room[6].view(np.uint32)[:1], len(label))
     _to_raw(rule, centres, factors, last, average)
     past[N_ROWS, -1] += 1
-    return (
-        mistakes,
-        updates,
-        _adopt(average if settings.average else last, past[CALIBRATION, -1], coef, intercept, row),
-    )
+    kept = average if settings.average else last
+    predicted, deficit = _adopt(kept, past[CALIBRATION, -1], coef, intercept, row, label[0])
+    return (mistakes, updates, predicted), deficit * (shortening < 1)

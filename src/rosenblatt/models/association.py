@@ -15,7 +15,13 @@ from rosenblatt.models.entries.association import ENTRY
 from rosenblatt.threads import count_threads
 from rosenblatt.training.association.contributions import split_scores
 from rosenblatt.training.association.early import EarlyRows
-from rosenblatt.training.association.missing import FilledInputs, filled_stats, find_fills, refuse_infinity
+from rosenblatt.training.association.inputs import (
+    BoundedInputs,
+    bounded_stats,
+    find_fills,
+    no_bounds,
+    refuse_infinity,
+)
 from rosenblatt.training.association.pilot import make_plan
 from rosenblatt.training.association.rule import Pace, Schedule, UnitRule
 from rosenblatt.training.association.units import Units, score_with_units
@@ -34,6 +40,8 @@ from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.scoring import Score
 from rosenblatt.training.stopping import Stopping
+from rosenblatt.training.validation.blending import constant_scores
+from rosenblatt.training.validation.offsets import group_offsets
 from rosenblatt.training.weights import Weights
 
 LINE_GAIN = 2.0  # of the plain line, as in `Perceptron` at its defaults
@@ -71,14 +79,15 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         or is missing if that is NaN. The results are the bits of `u`, highest first, and `weights[g, u]`
         adds to the scores.
     line_ : Weights
-        `X @ line_.coef.T + line_.intercept` is the rest of the scores, in the caller's units.
+        `X.clip(*units_.bounds) @ line_.coef.T + line_.intercept` is the rest of the scores.
     classes_ : ndarray
     n_iter_ : int
     history_ : record array
         `epoch`, `mistakes`, `updates` and `accuracy` for each epoch on all the rows.
     converged_ : bool
         Whether the model gets every training row right.
-    stop_reason_ : {"no_improvement", "max_iter", "partial_fit"}
+    stop_reason_ : {"no_improvement", "early_stopping", "max_iter", "partial_fit"}
+        "early_stopping" means that validation rows chose how many epochs all the rows get.
 
     Examples
     --------
@@ -175,11 +184,10 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         callback: Callback | None,
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
-        linear_only: np.ndarray | None = None,
+        **extras: Any,
     ) -> None:
-        """`linear_only` marks the columns that no unit may test."""
         with explain_non_finite(None):
-            self._conclude(self._wire_and_learn(source, callback, checkpoint, linear_only), source)
+            self._conclude(self._wire_and_learn(source, callback, checkpoint, **extras), source)
 
     def _fit_batch(self, source: Source) -> None:
         early = None
@@ -189,7 +197,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
             if early is not None and early.call_for_a_fit:
                 self._forget(source.dtype)
                 source, early = InMemory(early.block()), replace(early, fitted=len(early.labels))
-                run = self._wire_and_learn(source, None, None, None)
+                run = self._wire_and_learn(source, None, None)
             else:
                 run = self._carry_on(source)
             self._early = None if early is None or early.are_enough else early
@@ -200,11 +208,13 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         source: Source,
         callback: Callback | None,
         checkpoint: Checkpoint | None,
-        linear_only: np.ndarray | None,
+        linear_only: np.ndarray | None = None,
+        group_features: slice | None = None,
     ) -> Run:
+        """No unit may test the `linear_only` columns. The `group_features` tell the groups apart."""
         (n_rows, width), n_scores = source.shape, 1 if len(self.classes_) == 2 else len(self.classes_)
         shape = choose_shape(self.n_units, self.depth, n_rows, n_scores)
-        inputs, steps, stats = self._see(source, source.on_one(find_fills))
+        inputs, steps, stats = self._see(source, source.on_one(find_fills), no_bounds(width))
         allowed = np.ones(width, bool) if linear_only is None else ~linear_only
         work = Work(inputs, steps, stats, allowed, n_rows, source.n_partitions, shape, self.max_iter)
         plan = source.on_one(partial(make_plan, work))
@@ -213,10 +223,12 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
             run = self._run(
                 source, Schedule(rule, plan.gains, n_rows, plan.reason), rule, callback, checkpoint
             )
-            with_units, alone = plan.factors
+            with_units, alone, of_constant = plan.factors
             line, tables = rule.memory().average.times(with_units), with_units * rule.tables()[1]
             if alone:
                 line = line.plus(work.fit_line(source).memory().average.times(alone))
+            constant = constant_scores(steps.class_weights * source.class_totals(len(self.classes_)))
+            line = Weights(line.coef, line.intercept + of_constant * constant)
             memory = Memory(line, line, float(n_rows))
         else:  # nothing to test, as with words alone
             plain = work.line_rule()
@@ -226,7 +238,10 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
             memory = replace(plain.memory(), last=line, average=line).counting_as(n_rows)
             tables = np.empty((*plan.wiring.shape, n_scores), np.float32)
         self.line_: Weights = line.require_finite()
-        self.units_: Units = Units(plan.wiring, tables, plan.counts)
+        self.units_: Units = Units(plan.wiring, tables, plan.counts, inputs.bounds)
+        if group_features is not None:
+            self.line_ = line.plus(group_offsets(source, self._scorer(), steps.class_weights, group_features))
+            memory = memory.restarted_at(self.line_)
         self._memory: Memory = memory
         self._pace: Pace = plan.pace
         self._last_tables: np.ndarray | None = None  # unless they differ from the averaged ones
@@ -235,7 +250,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
     def _carry_on(self, source: Source) -> Run:
         earlier, past = self._stats, self._memory
         wiring, average = self.units_.wiring, self.units_.weights
-        inputs, steps, _ = self._see(source, wiring.fills)
+        inputs, steps, _ = self._see(source, wiring.fills, self.units_.bounds)
         if earlier is not None:
             past = past.rescaled(
                 robust_scaling(earlier, True, len(self.classes_)), inputs.scaling, earlier.n_rows
@@ -250,7 +265,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         self.line_ = self._memory.average.require_finite()
         if isinstance(rule, UnitRule):
             self._last_tables, average = rule.tables()
-            self.units_ = replace(self.units_, weights=average)
+        self.units_ = replace(self.units_, weights=average, bounds=inputs.bounds)
         return run
 
     def _run(
@@ -264,12 +279,20 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         rule.spare_threads = count_threads(self.n_jobs) - 1
         return self._train(source, stopping, callback, None, checkpoint, rule)
 
-    def _see(self, source: Source, fills: np.ndarray) -> tuple[FilledInputs, Steps, ColumnStats]:
+    def _see(
+        self, source: Source, fills: np.ndarray, bounds: np.ndarray
+    ) -> tuple[BoundedInputs, Steps, ColumnStats]:
         """Take in the rows' columns and weights, and work out the line's inputs and steps."""
         earlier, n_classes = self._stats, len(self.classes_)
-        stats = stats_of(source, partial(filled_stats, fills, earlier))
+        # Wider bounds would let a weight reach values that it was not learned on. So only a column that has
+        # had no spread, or no bounds, gets new ones.
+        is_settled = np.isfinite(bounds[0]) & (bounds[0] < bounds[1])
+        bounds = np.where(is_settled, bounds, no_bounds(len(fills)))
+        stats = stats_of(source, partial(bounded_stats, fills, bounds, earlier))
         self._stats = stats = stats if earlier is None else earlier.merged(stats, RECENCY)
-        inputs = FilledInputs(**vars(Inputs.of(stats, True, True, n_classes)), fills=fills).whitened(source)
+        bounds = np.where(is_settled, bounds, [np.minimum(stats.lows, fills), np.maximum(stats.highs, fills)])
+        plain = Inputs.of(stats, True, True, n_classes)
+        inputs = BoundedInputs(**vars(plain), fills=fills, bounds=bounds).whitened(source)
         weights = self._class_weights(source)
         self._see_weight(weights @ source.class_totals(n_classes))
         weights = weights * self._relative_factor(stats.n_rows)

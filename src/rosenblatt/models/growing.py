@@ -8,8 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.training.association.early import EarlyRows
+from rosenblatt.training.association.units import Units
 from rosenblatt.training.association.wiring import Wiring
 from rosenblatt.training.margin.memory import Memory
+from rosenblatt.training.margin.tails import Tails
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.weights import Weights
 
@@ -76,6 +78,8 @@ _BY_FEATURE = {
     Scaling: ("centres", "factors"),
     ColumnStats: ("non_zero", "means", "variances", "lows", "highs"),
     Memory: ("pulls",),
+    Tails: ("blunders", "fitted"),
+    Units: ("bounds",),
     Wiring: ("fills",),
     EarlyRows: ("matrix",),
 }

@@ -16,7 +16,10 @@ from rosenblatt.training.blocks import Block, Matrix
 from rosenblatt.training.linear.epochs import Source
 from rosenblatt.training.network import losses, trials
 from rosenblatt.training.network.descent import Objective
+from rosenblatt.training.network.trials import TrialMonitor
 from rosenblatt.training.progress import Callback, Progress, reporter
+from rosenblatt.training.validation.shrinking import Shrinking
+from rosenblatt.training.validation.splitting import Fold, Splitter
 
 _LOSSES = {"cross_entropy": losses.cross_entropy, "squared": losses.squared_from_signs}
 _ROUNDING = 1e-7  # far above float64's error in scores, which are near 1
@@ -125,28 +128,42 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
 
     def _fit(self, source: Source, callback: Callback | None) -> None:
         block, report = source.whole(), reporter(callback, self.verbose)
-        objective = self._objective_for(block)
-        folds = trials.held_out_folds(block.labels, self._seed) if self._guards_against_noise() else []
-        curves = [
-            self._trial(objective, held, report, f"trial {number} of {len(folds)}")
-            for number, held in enumerate(folds, 1)
+        splitter = Splitter.of(block)
+        shrinking = Shrinking.of(block, splitter, self._class_weights(block))
+        folds = (
+            trials.validation_folds(splitter, block.matrix, self._seed)
+            if self._guards_against_noise()
+            else []
+        )
+        with source.explain_non_finite():
+            source.require_finite()  # a trial would name the row by its place among the kept ones
+        tried = [
+            self._trial(block, fold, shrinking, report, f"trial {number} of {len(folds)}")
+            for number, fold in enumerate(folds, 1)
         ]
-        self._train(objective, block.labels, report, trials.useful_epochs(curves) if curves else math.inf)
+        epochs = trials.useful_epochs([own.held_out_losses for own in tried]) if tried else math.inf
+        self._train(self._objective_for(block), splitter, report, epochs)
+        if tried and self.loss == "cross_entropy":
+            scores = [own.scores[min(self.n_iter_, len(own.scores)) - 1] for own in tried]
+            factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores)
+            self._network_of(self._parameters).shrink(factor, shrinking.constant)
         self._warn_of_unpredicted(source.audit(self._scores, len(self.classes_)).predicted, source)
 
-    def _trial(self, objective: Objective, held: np.ndarray, report: Callback, name: str) -> list[float]:
-        """Train a copy of the untrained network without the `held` rows. Return their loss at each epoch."""
+    def _trial(
+        self, block: Block, fold: Fold, shrinking: Shrinking, report: Callback, name: str
+    ) -> TrialMonitor:
+        """Train a copy of the untrained network on the kept rows, with their own scaling."""
 
         def report_stage(progress: Progress) -> None:
             report(replace(progress, stage=f"finding when to stop, {name}: {progress}"))
 
-        trial, kept = copy.copy(self), objective[~held]
-        trial._parameters = self._parameters.copy()
-        monitor = trials.TrialMonitor(
-            self.max_iter, self.tol, self._patience(kept), objective[held], report_stage
-        )
+        trial, held = copy.copy(self), block.take(rows := shrinking.judged(fold.held))
+        kept, weights = trial._objective_for(block.take(fold.kept)), shrinking.weights[rows]
+        matrix = trial._scaling.apply(held.matrix, np.float64)
+        judged = Objective(matrix, held.labels, weights / (weights.mean() or 1), kept.loss, 0.0)
+        monitor = TrialMonitor(self.max_iter, self.tol, self._patience(kept), judged, report_stage)
         trial._run(kept, monitor)
-        return monitor.held_out_losses
+        return monitor
 
     def _fit_batch(self, source: Source) -> None:
         self._train_on_batch(self._objective_for(source.whole()))

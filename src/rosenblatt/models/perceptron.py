@@ -1,5 +1,7 @@
 """The perceptron to use on real data: scaled, with a soft margin, and averaged."""
 
+import warnings
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
@@ -18,19 +20,22 @@ from rosenblatt.models.base.rule import RuleClassifier, Train
 from rosenblatt.models.entries.perceptron import ENTRY
 from rosenblatt.threads import count_threads
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.training.linear.epochs import InMemory, Source
 from rosenblatt.training.loop import Checkpoint, Run
+from rosenblatt.training.margin import trials
 from rosenblatt.training.margin.columns import robust_stats, stats_of
 from rosenblatt.training.margin.inputs import Inputs
-from rosenblatt.training.margin.loss import LossStopping, SampleLoss
+from rosenblatt.training.margin.loss import LongRows, LossStopping, SampleLoss
 from rosenblatt.training.margin.memory import Memory, weighted_by_age
 from rosenblatt.training.margin.one_row import learn_one_row, pack, unpack
 from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.tails import Line, TailFit, Tails
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.stopping import Stopping, unfinished
+from rosenblatt.training.validation.offsets import group_offsets
 from rosenblatt.training.weights import Weights
 
 GAIN = 16.0  # over `margin`: how far a whole first update moves a typical row's log-odds
@@ -109,10 +114,19 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
     _entry = ENTRY
     _saved = saved.Saved(
         prediction={"log_odds": ("_log_odds", saved.plain(bool))},
-        training={"memory": ("_memory", saved.memory())},
+        training={
+            "memory": ("_memory", saved.memory()),
+            "tails": (
+                "_tails",
+                saved.optional(
+                    saved.fields(Tails, blunders=saved.floats("features"), fitted=saved.floats("features"))
+                ),
+            ),
+        },
     )
 
     _packed: np.ndarray
+    _is_trial = False
 
     def __init__(
         self,
@@ -183,9 +197,12 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         callback: Callback | None,
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
+        group_features: slice | None = None,
     ) -> None:
         with self._by_age(source) as rows:
-            super()._fit(rows, callback, recorder, checkpoint)
+            self._fit_by(
+                partial(self._learn, group_features=group_features), rows, callback, recorder, checkpoint
+            )
 
     def _fit_batch(self, source: Source) -> None:
         with self._by_age(source) as rows:
@@ -200,8 +217,9 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         super()._forget(dtype)
         zeros = Weights.zeros(len(self.classes_), self.n_features_in_)
         self._memory = Memory(zeros, zeros)
+        self._tails: Tails | None = None
 
-    def _learn(self, source: Source, train: Train) -> Run:
+    def _learn(self, source: Source, train: Train, group_features: slice | None = None) -> Run:
         rule = self._rule(source)
         rows_seen = rule.visits + source.shape[0]
         run = train(rule)
@@ -210,12 +228,49 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         rule.charge_penalty()
         memory, averaged = rule.memory(), self.average and run.stop_reason != "clean_epoch"
         weights = rule.with_zeros(memory) if averaged else memory.last
-        factor = self._memory.calibration
-        if run.stop_reason != "partial_fit":
-            factor = SampleLoss(source, rule).calibration(averaged)
+        sample, is_batch = SampleLoss(source, rule), run.stop_reason == "partial_fit"
+        factor = self._memory.calibration if is_batch else sample.calibration(averaged)
         self._memory, self._log_odds = replace(memory.counting_as(rows_seen), calibration=factor), True
-        self._adopt(Weights(factor * weights.coef, factor * weights.intercept))
+        self._adopt(weights.times(factor))
+        if self.margin:  # the textbook rule stays as it is
+            long_rows = sample.long_rows()
+            self._follow_tails(source, rule, long_rows, TailFit.mended)
+            if not is_batch and rows_seen == source.shape[0] and self._guards_against_noise(source):
+                self._shrink(source, rule, long_rows)
+            self._follow_tails(source, rule, long_rows, TailFit.held)
+        if group_features is not None:
+            offsets = group_offsets(source, self._scorer(), rule.state.class_weights, group_features)
+            self._adopt(self._weights().plus(offsets))
+            self._memory = self._memory.restarted_at(self._weights())
         return run
+
+    def _follow_tails(
+        self, source: Source, rule: MarginRule, long_rows: LongRows, step: Callable[..., Line]
+    ) -> None:
+        if not len(long_rows.numbers):
+            return
+        line, only_tails = Line(self._weights(), self._stats, self._tails), rule.penalty is not None
+        fit = TailFit(line, source.shape[0], rule.state.class_weights, self.fit_intercept, only_tails)
+        line = source.on_one(partial(step, fit, long_rows))
+        self._stats, self._tails = line.stats, line.tails
+        if not np.array_equal(line.weights.coef, self.coef_):
+            self._adopt(line.weights)
+            self._memory = self._memory.restarted_at(line.weights)
+
+    def _guards_against_noise(self, source: Source) -> bool:
+        """Whether it could learn its rows by heart, and the caller has not said how to deal with that."""
+        left_to_us = self.penalty is None and self.half_life is None and self.n_iter_no_change is not None
+        is_small = not source.is_mixed and source.shape[0] <= trials.MOST_ROWS
+        return left_to_us and is_small and self.fit_intercept and not self._is_trial
+
+    def _shrink(self, source: Source, rule: MarginRule, long_rows: LongRows) -> None:
+        fit = partial(
+            _trial, self.get_params() | {"random_state": self._seed, "verbose": False}, self.classes_
+        )
+        facts = rule.state.class_weights, rule.n_weights, long_rows, self._seed
+        if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
+            self._memory = memory
+            self._adopt(memory.average)
 
     def _learn_row(self, block: Block) -> Counts | None:
         if not self.__sklearn_is_fitted__() or (self.penalty is not None and self.alpha):
@@ -225,13 +280,16 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         weight = 1.0 if block.weights is None else block.weights.item()
         if self.class_weight is not None:
             weight *= self._class_weights(block).item(block.labels.item())
+        weight_before = self._weight_seen
         self._see_weight(weight)
         weight *= self._relative_factor(past.item(N_ROWS, -1) + 1)
         switches = bool(self.standardize), bool(self.fit_intercept), bool(self.average)
         settings = Settings(*switches, float(self._gain() or 0), self._draws())
-        self._packed, self.coef_, self.intercept_, counts = learn_one_row(
-            past, block, weight, settings, self.half_life
-        )
+        learned = learn_one_row(past, block, weight, settings, self.half_life, self._tails)
+        if learned is None:
+            self._weight_seen = weight_before
+            return None
+        self._packed, self.coef_, self.intercept_, counts = learned
         self._log_odds = True
         own.pop("_stats", None)
         own.pop("_memory", None)
@@ -258,7 +316,10 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         n_rows, n_classes, past, earlier = source.shape[0], len(self.classes_), self._memory, self._stats
         self.__dict__.pop("_packed", None)
         stats = stats_of(source, partial(robust_stats, earlier=earlier))
-        self._stats = stats = stats if earlier is None else earlier.merged(stats, RECENCY)
+        if earlier is not None:
+            stats = earlier.merged(stats, RECENCY)
+            stats = self._tails.kept_in(stats, earlier) if self._tails else stats
+        self._stats = stats
         inputs = Inputs.of(stats, self.standardize, self.fit_intercept, n_classes)
         if earlier is not None and self.standardize:
             before = Inputs.of(earlier, True, self.fit_intercept, n_classes).scaling
@@ -302,3 +363,10 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         if self.converged_ or self.n_iter_no_change is None:
             return None
         return unfinished(self.max_iter, "the loss")
+
+
+def _trial(settings: dict[str, Any], classes: np.ndarray, block: Block) -> Weights:
+    model = Perceptron(**settings)
+    model._is_trial = True
+    with warnings.catch_warnings(action="ignore"):  # the real fit gives any that matter
+        return model.fit_source(InMemory(block), classes)._weights()

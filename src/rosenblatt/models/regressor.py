@@ -18,6 +18,7 @@ from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.progress import Callback, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.validation.splitting import Splitter
 
 _FEWEST_ROWS_TO_SPARE = 200
 
@@ -62,7 +63,7 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
             objective = self._objective_for(X, y, sample_weight, afresh=True)
             if objective is None:
                 raise InputError(NO_WEIGHT)
-            self._train(objective, np.zeros(len(objective), int), reporter(callback, self.verbose))
+            self._train(objective, Splitter(np.zeros(len(objective), int)), reporter(callback, self.verbose))
         return self
 
     @available_if(LayeredModel._takes_batches)

@@ -10,7 +10,7 @@ import numpy as np
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.plain import line_scores, unit_scores
 from rosenblatt.models.entries import Entry
-from rosenblatt.scores import with_exact_ties
+from rosenblatt.scores import with_exact_ties, within_bounds
 from rosenblatt.threads import count_threads
 
 MOST_PLAIN_WORK = 2**24  # multiplications and tests in one call, past which the kernels repay their loading
@@ -104,10 +104,15 @@ def _wiring(columns: np.ndarray, thresholds: np.ndarray, fills: np.ndarray) -> S
     return SimpleNamespace(columns=columns, thresholds=thresholds, fills=fills)
 
 
-def _units(wiring: SimpleNamespace, weights: np.ndarray, counts: np.ndarray) -> SimpleNamespace:
+def _units(
+    wiring: SimpleNamespace, weights: np.ndarray, counts: np.ndarray, bounds: np.ndarray
+) -> SimpleNamespace:
     if not 2 <= weights.shape[1] == 2 ** wiring.columns.shape[1] <= 256:
         raise ValueError("has weights that do not fit its tests")
-    return SimpleNamespace(wiring=wiring, weights=weights.astype(np.float32, copy=False), counts=counts)
+    if len(bounds) != 2:
+        raise ValueError("has bounds that do not fit its columns")
+    weights = weights.astype(np.float32, copy=False)
+    return SimpleNamespace(wiring=wiring, weights=weights, counts=counts, bounds=bounds)
 
 
 class SavedUnits(StandIn):
@@ -122,7 +127,7 @@ class SavedUnits(StandIn):
 
     def _plain_scores(self, matrix: Any) -> np.ndarray:
         line, units = self.line_, self.units_
-        return line_scores(line.coef, line.intercept, matrix) + unit_scores(
+        return line_scores(line.coef, line.intercept, within_bounds(matrix, units.bounds)) + unit_scores(
             units.wiring.columns, units.wiring.thresholds, units.weights, matrix
         )
 
@@ -132,8 +137,8 @@ class SavedUnits(StandIn):
         from rosenblatt.training.association.wiring import Wiring
         from rosenblatt.training.weights import Weights
 
-        units = self.units_
-        return Weights(**vars(self.line_)), Units(Wiring(**vars(units.wiring)), units.weights, units.counts)
+        units, wiring = self.units_, Wiring(**vars(self.units_.wiring))
+        return Weights(**vars(self.line_)), Units(wiring, units.weights, units.counts, units.bounds)
 
     def _compiled(self, matrix: Any) -> np.ndarray:
         from rosenblatt.training.association.units import score_with_units

@@ -24,7 +24,7 @@ from rosenblatt.training.linear.epochs import CutsShort, Result, Source
 from rosenblatt.training.linear.rules import Rule
 from rosenblatt.training.order import RowOrder
 
-_OPTIONAL_TYPES = np.float64, np.int64, np.uint64  # of `Block.optional`
+_OPTIONAL_TYPES = np.float64, np.int64, np.bool_, np.int64, np.float64  # of `Block.optional`
 BATCH_BYTES = 16 * 2**20
 MOST_BATCHES = 4096  # past 64 GB the mixed blocks grow instead, or their slices would be too thin
 

@@ -29,8 +29,9 @@ def joined(*blocks: Block) -> Block:
 
 
 def digest(block: Block) -> str:
-    """Changes with any tag, label or weight, and with the order of the rows. A tag stands for its row."""
+    """Changes with any label, weight or mark, and with the order of the rows."""
     hashed = hashlib.sha256()
-    for array in (block.labels, block.tags, *([] if block.weights is None else [block.weights])):
-        hashed.update(np.ascontiguousarray(array).data)
+    for array in (block.labels, *block.optional):
+        if array is not None:
+            hashed.update(np.ascontiguousarray(array).data)
     return hashed.hexdigest()

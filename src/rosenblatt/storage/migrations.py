@@ -33,7 +33,19 @@ _PRIVATE = {
 def migrated(contents: dict[str, Any]) -> dict[str, Any]:
     if contents["format_version"] == 1 and "state" in contents:
         contents = _from_format_1(contents)
+    if contents["format_version"] <= 2 and "estimator" in contents:
+        _from_format_2(contents)
     return contents
+
+
+def _from_format_2(contents: dict[str, Any]) -> None:
+    if contents["estimator"] == "Perceptron" and contents.get("training"):
+        contents["training"]["tails"] = None
+    if contents["estimator"] == "AssociationPerceptron":  # its line saw every value as it was
+        units = contents["prediction"]["units_"]
+        units["bounds"] = np.repeat([[-np.inf], [np.inf]], len(units["wiring"]["fills"]), axis=1)
+        if pace := contents.get("training", {}).get("pace"):  # further rows could ruin it with a larger step
+            pace["gain"] = min(pace["gain"], 0.5)
 
 
 def _from_format_1(contents: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,11 @@ def scoring_nodes(estimator: Any, features: str) -> tuple[dict[str, np.ndarray],
     """The constants and nodes that lead from the float64 matrix named `features` to `scores`."""
     coef, intercept = line_of(estimator)
     constants = {"weights": np.asarray(coef, np.float64).T, "intercept": np.asarray(intercept, np.float64)}
-    nodes: list[Node] = [("MatMul", [features, "weights"], "sums", {})]
+    nodes: list[Node] = []
+    if hasattr(estimator, "units_"):
+        constants["floors"], constants["ceilings"] = np.asarray(estimator.units_.bounds, np.float64)
+        nodes += [("Max", [features, "floors"], "raised", {}), ("Min", ["raised", "ceilings"], "bounded", {})]
+    nodes.append(("MatMul", ["bounded" if nodes else features, "weights"], "sums", {}))
     if not (hasattr(estimator, "units_") and len(estimator.units_.weights)):
         return constants, [*nodes, ("Add", ["sums", "intercept"], "scores", {})]
     tables, tests = _unit_nodes(estimator.units_, features)

@@ -89,6 +89,7 @@ _TABLE = {
     "indices": _indices,
     "occurring": _rising,
     "effects": lambda value: bool(Effects.from_json(value)),
+    "magnitudes": lambda value: all(0 < a <= b <= c < math.inf for a, b, c in value.values()),
     "focus": lambda value: type(value) is int and value in (0, 1),
     "threshold": lambda value: all(map(_number, value)) if isinstance(value, list) else _number(value),
 }

@@ -1,7 +1,7 @@
 """An estimator together with the encoding and the labels of the table it was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
@@ -14,6 +14,7 @@ from rosenblatt.messages import Setting, listed
 from rosenblatt.models.stand_ins import StandIn
 from rosenblatt.scores import fires_at_zero, probabilities, winners
 from rosenblatt.tables import metadata
+from rosenblatt.tables.align.magnitudes import Magnitudes, magnitudes_from_json
 from rosenblatt.tables.align.one_row import RowEncoder
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.effects import Effects
@@ -47,6 +48,8 @@ class TableModel:
     effects : Effects or None
         For association units: the columns that matter, their curves and the strongest rules, as `train`
         measured them.
+    magnitudes : dict
+        The usual sizes of the numbers in each column, by which `update` notices a change of unit.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class TableModel:
     threshold: Threshold = 0.0
     focus: int = 1
     effects: Effects | None = None
+    magnitudes: Magnitudes = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold, self.labels)
@@ -219,7 +223,8 @@ class TableModel:
     def to_metadata(self) -> dict[str, Any]:
         threshold = np.asarray(self.threshold, float).tolist()
         effects = {} if self.effects is None else {"effects": self.effects.to_json()}
-        return metadata.to_json(self.encoding, self.labels, threshold, self.focus) | effects
+        magnitudes = {"magnitudes": dict(self.magnitudes)} if self.magnitudes else {}
+        return metadata.to_json(self.encoding, self.labels, threshold, self.focus) | effects | magnitudes
 
     @classmethod
     def from_metadata(cls, saved: dict[str, Any], predictor: Any) -> Self:
@@ -228,7 +233,8 @@ class TableModel:
         classes = np.asarray(getattr(predictor, "classes_", ())).tolist()
         if predictor.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
             raise InputError("The model is damaged: its weights do not fit its table. Train it again.")
-        return cls(predictor, encoding, labels, threshold, focus, effects)
+        magnitudes = magnitudes_from_json(saved.get("magnitudes", {}), encoding.schema)
+        return cls(predictor, encoding, labels, threshold, focus, effects, magnitudes)
 
 
 def stacked(blocks: list[Any]) -> Any:

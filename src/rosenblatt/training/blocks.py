@@ -33,14 +33,16 @@ class Block:
     labels: np.ndarray
     weights: np.ndarray | None = None
     numbers: np.ndarray | None = None  # where the rows stand in the input, if some were moved or left out
-    tags: np.ndarray | None = None  # uint64s that go along with the rows, and mean nothing to a rule
+    held: np.ndarray | None = None  # marks for the rows that a second fit is measured on
+    groups: np.ndarray | None = None  # int64s, which are equal for rows that a split must keep together
+    times: np.ndarray | None = None  # float64s, by which the latest rows validate
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
     def optional(self) -> tuple[np.ndarray | None, ...]:
-        return self.weights, self.numbers, self.tags
+        return self.weights, self.numbers, self.held, self.groups, self.times
 
     def examples(self) -> Examples:
         return self._examples
@@ -78,6 +80,15 @@ def _rows_of(matrix: Matrix, rows: np.ndarray | slice) -> Matrix:
     parts = zip(np.array_split(rows, n_parts), np.array_split(copy, n_parts), strict=True)
     list(map_ahead(lambda part: matrix.take(part[0], axis=0, out=part[1], mode="wrap"), parts))
     return copy
+
+
+def stored_values(matrix: Matrix) -> np.ndarray:
+    return matrix.data if sparse.issparse(matrix) else matrix
+
+
+def dense_columns(matrix: Matrix, columns: np.ndarray) -> np.ndarray:
+    """A C-ordered copy."""
+    return matrix[:, columns].toarray() if sparse.issparse(matrix) else matrix.take(columns, axis=1)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.messages import Message, Setting
 
-StopReason = Literal["clean_epoch", "tol", "no_improvement", "max_iter", "partial_fit"]
+StopReason = Literal["clean_epoch", "tol", "no_improvement", "early_stopping", "max_iter", "partial_fit"]
 
 
 def unfinished(max_iter: int, measure: str) -> Message:

@@ -38,6 +38,10 @@ class Weights:
     def plus(self, other: "Weights") -> "Weights":
         return Weights(self.coef + other.coef, self.intercept + other.intercept)
 
+    def shrunk(self, factor: float, constant: np.ndarray) -> "Weights":
+        """With the lead of the scores over a `constant`'s multiplied by `factor`."""
+        return Weights(factor * self.coef, constant + factor * (self.intercept - constant))
+
     def distance(self, other: "Weights") -> float:
         return float(np.linalg.norm(np.c_[self.coef - other.coef, self.intercept - other.intercept]))
 

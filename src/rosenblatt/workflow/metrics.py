@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 import scipy
 
-from rosenblatt.scores import fires_at_zero, winners
+from rosenblatt.scores import fires_at_zero, log_losses, winners
 from rosenblatt.tables.model import TableModel
 
 MOST_SCORES, SCORE_DIGITS = 500_000, 4  # past so many, scores that agree to so many digits are pooled
+LEAST_DIFFERENCE = 0.02  # between two losses, however many rows there are
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Metrics(Hits):
     """The accuracy of always predicting the commonest class among these rows."""
     log_loss: float | None
     """For a model with probabilities, over the rows whose label it knows."""
+    baseline_log_loss: float | None
+    """That of a constant guess, which gives every row the classes' shares among these rows."""
     roc_auc: float | None
     """For two classes."""
     average_precision: float | None
@@ -83,6 +86,7 @@ class Outcomes:
     unseen: int
     total_loss: float
     """NaN for a model with no probabilities."""
+    total_square_loss: float
     ranking: pl.DataFrame
     """With two classes: a `score`, whether it is of a `positive` row, and how many such `rows` there are."""
 
@@ -103,12 +107,14 @@ class Outcomes:
             truth, scores, predicted, weights = (own[known] for own in (truth, scores, predicted, weights))
         ranked = slice(None if n_classes == 2 else 0)
         ranking = {"score": scores[ranked].ravel(), "positive": truth[ranked] == 1, "rows": weights[ranked]}
+        losses = log_losses(scores, truth) if model.has_probabilities else None
         return cls(
             np.bincount(truth, minlength=n_classes),
             _confusion(truth, predicted, weights, n_classes),
             _confusion(truth, winners(scores, fires_at_zero(model.predictor)), weights, n_classes),
             len(known) - len(truth),
-            float((_losses(truth, scores) * weights).sum()) if model.has_probabilities else math.nan,
+            math.nan if losses is None else float((losses * weights).sum()),
+            math.nan if losses is None else float((losses * losses * weights).sum()),
             pl.DataFrame(ranking),
         )
 
@@ -123,8 +129,34 @@ class Outcomes:
             self.without_threshold + other.without_threshold,
             self.unseen + other.unseen,
             self.total_loss + other.total_loss,
+            self.total_square_loss + other.total_square_loss,
             ranking,
         )
+
+    @property
+    def has_log_loss(self) -> bool:
+        return math.isfinite(self.total_loss)
+
+    @property
+    def loss(self) -> float:
+        """The mean log loss or, without probabilities, the share of rows whose best class is wrong."""
+        total = float(self.confusion.sum())
+        return (self.total_loss if self.has_log_loss else total - self.without_threshold.trace()) / total
+
+    @property
+    def constant_loss(self) -> float:
+        return float(scipy.special.entr(self.confusion.sum(axis=1) / self.confusion.sum()).sum())
+
+    @property
+    def margin_of_error(self) -> float:
+        """How far another loss must lie from this one to differ clearly."""
+        square = self.total_square_loss / self.confusion.sum() if self.has_log_loss else self.loss
+        n_rows = int(self.counts.sum())
+        return LEAST_DIFFERENCE + 2 * math.sqrt(max(square - self.loss**2, 0) / n_rows) + 2 / n_rows
+
+    @property
+    def is_worse_than_constant(self) -> bool:
+        return self.has_log_loss and self.loss > self.constant_loss + self.margin_of_error
 
     def towards(self, code: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With two classes: scores that favour this one, whether each row is of it, and the weights."""
@@ -133,8 +165,7 @@ class Outcomes:
 
     def metrics(self, classes: Sequence[str]) -> Metrics:
         totals = self.confusion.sum(axis=1)
-        known = float(totals.sum())
-        total, rarer = known + self.unseen, int(totals[1] <= totals[0])
+        total, rarer = float(totals.sum()) + self.unseen, int(totals[1] <= totals[0])
         roc_auc = precision = None
         if len(classes) == 2 and totals.all():
             roc_auc, precision = _areas(*self.towards(rarer))
@@ -143,7 +174,8 @@ class Outcomes:
             **vars(Hits.of(self.confusion, classes, total)),
             rows=int(self.counts.sum()) + self.unseen,
             baseline=float(totals.max()) / total,
-            log_loss=self.total_loss / known if math.isfinite(self.total_loss) else None,
+            log_loss=self.loss if self.has_log_loss else None,
+            baseline_log_loss=self.constant_loss if self.has_log_loss else None,
             roc_auc=roc_auc,
             average_precision=precision,
             rarer=classes[rarer] if len(classes) == 2 else None,
@@ -161,13 +193,6 @@ def _areas(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tup
     roc_auc = (new_alarms * (hits - new_hits / 2)).sum() / (hits[-1] * alarms[-1])
     precisions = hits / np.maximum(hits + alarms, np.finfo(float).tiny)
     return float(roc_auc), float((new_hits * precisions).sum() / hits[-1])
-
-
-def _losses(truth: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-    if log_odds.ndim == 1:
-        against = log_odds * (1 - 2 * truth)
-        return np.maximum(against, 0) + np.log1p(np.exp(-abs(against)))  # `logaddexp` takes thrice as long
-    return scipy.special.logsumexp(log_odds, axis=1) - log_odds[np.arange(len(truth)), truth]
 
 
 def _confusion(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Let a trained model learn from further rows."""
 
+import math
 import operator
 import pickle
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, counted, listed, quoted
@@ -16,6 +18,7 @@ from rosenblatt.models.growing import with_more_features
 from rosenblatt.scale.disk import OnDisk
 from rosenblatt.scale.scratch import Scratch
 from rosenblatt.tables import ReadOptions, TableModel
+from rosenblatt.tables.align.magnitudes import changes_of_unit, find_magnitudes, sample_of_numbers
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.extending import extended
 from rosenblatt.tables.encode.statistics import Statistics
@@ -27,7 +30,7 @@ from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.evaluation import RowsToMeasure, measure
 from rosenblatt.workflow.metrics import Metrics, Outcomes
-from rosenblatt.workflow.training.fitting import check_size
+from rosenblatt.workflow.training.preparing import check_size
 
 EPOCHS_FOR_WORDS = 4
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
@@ -96,12 +99,22 @@ def update(
     pieces = RowsToMeasure(data, reading, _with_weight(model.encoding, weight), model.labels)
     with closing(_NewRows(model)) as new, closing(OnDisk(n_classes, _mixing_seed(model.estimator))) as blocks:
         before = reduce(operator.add, new.read(pieces, weight, report)).metrics(model.labels.names)
-        encoding, places = extended(model.encoding, new.statistics, n_classes)
+        sample = pl.concat(new.samples)
+        moved = changes_of_unit(model.magnitudes, sample)
+        if moved and not force:
+            raise _another_unit(pieces.source, moved)
+        earlier_rows = math.inf if (stats := model.estimator._stats) is None else stats.n_rows
+        encoding, places = extended(model.encoding, new.statistics, n_classes, earlier_rows)
         check_size(encoding, model.labels)
         estimator = with_more_features(model.estimator, places, encoding.width)
         blocks.fill(new.encoded(encoding))
         _learn(estimator, blocks, _epochs(encoding, estimator, new.statistics.rows), report)
         updated = replace(model, predictor=estimator, encoding=encoding)
+        # The next file is compared with this one, so a column may grow slowly, or change its unit by force.
+        if new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS or moved:
+            updated = replace(
+                updated, magnitudes={**model.magnitudes, **find_magnitudes(sample, encoding.schema)}
+            )
         if model.effects is not None and new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS:
             updated = replace(updated, effects=blocks.on_one(partial(find_effects, updated)))
     if model.has_threshold:
@@ -128,6 +141,19 @@ def _require_online(model: TableModel) -> None:
         raise InputError(f"A {type(estimator).__name__}{solver} needs all its rows at once. {cure}")
     if not estimator._can_go_on():
         raise InputError(f"This model was saved for prediction only, so it cannot learn more. {cure}")
+
+
+def _another_unit(source: str, ratios: dict[str, float]) -> InputError:
+    sizes = ", ".join(
+        f"{quoted(name)} is typically {float(f'{ratio:.2g}'):,g} times"
+        for name, ratio in list(ratios.items())[:5]
+    )
+    return InputError(
+        f"{source}: {sizes} its size in the rows that the model has learned from. If it is in another unit, "
+        "such as cents, convert it: learning from it would spoil the model. If it has really changed, pass ",
+        Setting("force", True),
+        ".",
+    )
 
 
 def _with_weight(encoding: Encoding, name: str | None) -> Encoding:
@@ -158,6 +184,8 @@ class _NewRows:
         self._model, self._scratch = model, Scratch()
         self._places: list[tuple[int, int]] = []
         self._total_weight = 0.0
+        self.samples: list[pl.DataFrame] = []
+        """Of the numbers in each piece."""
         self.statistics = Statistics.of_nothing(model.encoding.schema)
 
     def close(self) -> None:
@@ -179,6 +207,7 @@ class _NewRows:
                 content = pickle.dumps((rows, codes))
                 self._places.append((self._scratch.append(content), len(content)))
                 self.statistics += Statistics.of(rows, self._model.encoding.schema)
+                self.samples.append(sample_of_numbers(rows.values, len(self._places)))
                 report(Progress(stage=f"read {counted(self.statistics.rows, 'row')}"))
                 yield measure(self._model, rows, codes)
         if not self._places:

@@ -1,13 +1,11 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from rosenblatt.kernels.association.choosing import SLOTS, Drawn, Errors, choose_tests
-from rosenblatt.training.association.blending import PULL, USUAL_FACTORS, blend
 from rosenblatt.training.association.rule import Pace, UnitRule, count_firings, find_rates
 from rosenblatt.training.association.wiring import Wiring
 from rosenblatt.training.blocks import Block, read_only
@@ -103,21 +101,3 @@ def test_each_chosen_test_is_the_best_of_those_drawn(seed, n_rows, depth):
             0.3 * curvatures * (np.bincount(cells, slopes) / (np.bincount(cells, curvatures) + 1))[cells]
         )
     assert_allclose(errors.slopes, slopes, atol=1e-4)
-
-
-@given(st.integers(0, 2**16), st.sampled_from([1, 3]), st.floats(-2, 6), st.floats(-2, 6))
-def test_the_blend_is_as_good_as_a_general_optimisers(seed, n_scores, first, second):
-    random = np.random.default_rng(seed)
-    labels, weights = random.integers(max(n_scores, 2), size=300), random.uniform(0.5, 1.5, 300)
-    truth = (labels == np.arange(max(n_scores, 2))[-n_scores:, None]) - 0.5
-    scores = np.array([signal * truth + 3 * random.normal(size=truth.shape) for signal in (first, second)])
-
-    def objective(factors):
-        mixed = np.tensordot(factors, scores, 1)
-        mixed = np.vstack([np.zeros(300), mixed]) if n_scores == 1 else mixed
-        losses = logsumexp(mixed, axis=0) - mixed[labels, range(300)]
-        return weights @ losses + PULL / 2 * np.square(factors - USUAL_FACTORS).sum()
-
-    factors, _ = blend(scores, labels, weights)
-    assert_array_equal(factors >= 0, True)
-    assert objective(factors) < minimize(objective, [0.5, 0.5], bounds=[(0, None)] * 2).fun + 0.05

@@ -149,7 +149,10 @@ def train(
             )
             terminal.say("", *line)
     if output is not None:
-        terminal.notice(f"Saved the model, fitted on all {result.summary.rows:,} rows, as {output}.")
+        fitted_on = (
+            f"{'all ' * (result.summary.fitted_rows == result.summary.rows)}{result.summary.fitted_rows:,}"
+        )
+        terminal.notice(f"Saved the model, fitted on {fitted_on} rows, as {output}.")
     for name, path, blank in (("step table", steps, False), ("worksheet", worksheet, True)):
         if path is not None:
             assert isinstance(recorder, StepRecorder)

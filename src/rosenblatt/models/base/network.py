@@ -1,7 +1,7 @@
 """What the two networks share: their settings, their layers, and the course of a fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -23,6 +23,7 @@ from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.scoring import score_in_blocks
 from rosenblatt.training.solvers import SOLVERS, Solver
 from rosenblatt.training.stopping import unfinished
+from rosenblatt.training.validation.splitting import Splitter
 
 ActivationName = Literal["sigmoid", "tanh", "relu", "identity"]
 SolverName = Literal["sgd", "momentum", "adam", "lbfgs"]
@@ -164,12 +165,13 @@ class LayeredModel(OnlineModel):
         return Objective(self._scaling.apply(matrix, dtype), targets, weights.astype(dtype), loss, penalty)
 
     def _train(
-        self, objective: Objective, groups: np.ndarray, report: Callback, useful_epochs: float = math.inf
+        self, objective: Objective, splitter: Splitter, report: Callback, useful_epochs: float = math.inf
     ) -> None:
-        """Train to the end. Rows held out for early stopping come from all `groups` in proportion."""
+        """Train to the end."""
         held_out = None
         if self._stops_early(len(objective)):
-            objective, held_out = descent.hold_out(objective, groups, self.validation_fraction, self._seed)
+            held = splitter.holdout(self.validation_fraction, self._seed)
+            objective, held_out = objective[~held], replace(objective[held], penalty=0.0)
             if not len(held_out):
                 raise InputError(
                     Setting("validation_fraction", float(self.validation_fraction)),

@@ -1,5 +1,6 @@
 """The life cycle of a model that a `Rule` trains row by row: in memory, on disk or on a cluster."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from sklearn.exceptions import ConvergenceWarning
@@ -46,12 +47,22 @@ class RuleClassifier(OnlineClassifier):
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> None:
+        self._fit_by(self._learn, source, callback, recorder, checkpoint)
+
+    def _fit_by(
+        self,
+        learn: Callable[[Source, Train], Run],
+        source: Source,
+        callback: Callback | None,
+        recorder: Recorder | None,
+        checkpoint: Checkpoint | None,
+    ) -> None:
         def to_the_end(rule: Rule, *watchers: Watcher) -> Run:
             stopping = self._stopping(source, rule)
             return self._train(source, stopping, callback, recorder, checkpoint, rule, *watchers)
 
         with source.explain_non_finite():
-            run = self._learn(source, to_the_end)
+            run = learn(source, to_the_end)
             self._conclude(run, source)
         if run.stop_reason == "max_iter" and (advice := self._advice_at_max_iter()):
             warn_caller(advice, ConvergenceWarning)

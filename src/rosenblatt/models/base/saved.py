@@ -167,6 +167,7 @@ def line_and_units(line: Callable[..., Any], units: Callable[..., Any], wiring: 
                 wiring=fields(wiring, **tests, fills=floats("features")),
                 weights=UNIT_WEIGHTS,
                 counts=integers("groups", "cells"),
+                bounds=floats("bounds", "features"),
             ),
         }
     )

@@ -30,9 +30,13 @@ class ColumnStatistics:
     """The earliest and the latest of some dates."""
 
     @classmethod
-    def of(cls, values: pl.Series, column: Column, labels: pl.Series | None, all_bytes: int) -> Self:
+    def of(cls, rows: Rows, column: Column, labels: pl.Series | None, all_bytes: int) -> Self:
+        values = rows.values[column.name]
         if column.kind == "date" and values.count():
-            parts, bounds = count_parts(values), bounds_of(values.drop_nulls().to_numpy())
+            parts, bounds = (
+                count_parts(rows.as_written(column.name)),
+                bounds_of(values.drop_nulls().to_numpy()),
+            )
             return cls(column.name, values.count(), float(values.sum()), date_parts=parts, bounds=bounds)
         if column.is_numeric:
             return cls(column.name, values.count(), total=float(values.sum()))
@@ -73,8 +77,7 @@ class Statistics:
         labels = rows.labels if len(schema.columns) > 1 else None
         sizes = text_bytes or Counter()
         columns = tuple(
-            ColumnStatistics.of(rows.values[column.name], column, labels, sizes[column.name])
-            for column in schema.columns
+            ColumnStatistics.of(rows, column, labels, sizes[column.name]) for column in schema.columns
         )
         return cls(len(rows), columns, Counter() if rows.labels is None else count_values(rows.labels))
 

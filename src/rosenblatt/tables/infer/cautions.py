@@ -15,6 +15,9 @@ from rosenblatt.tables.table import Table
 
 SAMPLE_ROWS = 2_000
 MOST_NAMED = 5
+FEWEST_ROWS_FOR_LEAKS, FEWEST_OF_A_CLASS, MOST_LEAKS = 50, 10, 3
+ALL_BUT_DECIDES = 0.9
+FAR_SHORT = 0.5  # shared among the deciding columns: where several do, the class may just be easy to tell
 
 
 def cautions(table: Table, schema: Schema, rows: Rows) -> list[str]:
@@ -54,6 +57,52 @@ def cautions(table: Table, schema: Schema, rows: Rows) -> list[str]:
     return [Message(f"{table.source}: ", notice) for notice in notices]
 
 
+def leak_notices(source: str, schema: Schema, rows: Rows) -> list[str]:
+    """Name the few columns that all but decide the class, each by itself, where no other comes near."""
+    columns = [column for column in schema.columns if column.kind != "text"]
+    if len(rows) < FEWEST_ROWS_FOR_LEAKS or len(schema.columns) < 2:
+        return []
+    # In random order, so that a file sorted by class does not make neighbours of rows that tie.
+    sample = rows.take(np.random.default_rng(0).choice(len(rows), min(len(rows), SAMPLE_ROWS), replace=False))
+    assert sample.labels is not None
+    labels = sample.labels.rank("dense").to_numpy() - 1
+    if np.count_nonzero(np.bincount(labels) >= FEWEST_OF_A_CLASS) < 2:
+        return []
+    found = {column.name: _alone(sample.values[column.name], labels) for column in columns}
+    deciding = [name for name, own in found.items() if own >= ALL_BUT_DECIDES]
+    others = [own for own in found.values() if own < ALL_BUT_DECIDES]
+    if not 0 < len(deciding) <= min(MOST_LEAKS, len(schema.columns) - 1) or max(
+        others, default=0
+    ) > FAR_SHORT / len(deciding):
+        return []
+    is_category = {column.name: column.kind == "category" for column in columns}
+    return [
+        Message(
+            f"{source}: {quoted(name)} alone all but decides the class. If it is filled in afterwards, "
+            "that is a leak, and new rows will do far worse: pass ",
+            Setting("drop", [name]),
+            Message(
+                ". If it is an identifier, and new rows will have other values, pass ", Setting("group", name)
+            )
+            if is_category[name] and schema.group is None
+            else "",
+            ".",
+        )
+        for name in deciding
+    ]
+
+
+def _alone(values: pl.Series, labels: np.ndarray) -> float:
+    """How often neighbours in the order of the values share a label: 0 by chance, and 1 always.
+
+    A gap counts as a value. Each class may have its own stretch of the values at no cost.
+    """
+    keys = values.to_numpy() if values.dtype.is_numeric() else values.hash().to_numpy()
+    ordered, counts = labels[np.argsort(keys, kind="stable")], np.bincount(labels)
+    changes = np.count_nonzero(ordered[1:] != ordered[:-1]) - (np.count_nonzero(counts) - 1)
+    return float(1 - changes / (len(labels) - np.square(counts).sum() / len(labels)))
+
+
 def spelling_notices(source: str, schema: Schema, statistics: Statistics) -> list[str]:
     """What becomes of labels and categories that look alike. The `statistics` are those of all rows."""
     counts = [statistics.labels, *(column.categories for column in statistics.columns)]
@@ -80,7 +129,8 @@ def _extreme_value(values: pl.Series) -> float | None:
     sample = np.sort(spread(values, SAMPLE_ROWS).drop_nulls().to_numpy())
     for end in np.array([values.min(), values.max()], dtype=np.float64).tolist():
         others = sample[sample != end]
-        if len(others) < 0.7 * len(sample) or np.count_nonzero(others[1:] != others[:-1]) < 4:
+        is_none = end == 0 and len(others) < 0.7 * len(sample)  # as where most rows have no loan
+        if is_none or np.count_nonzero(others[1:] != others[:-1]) < 4:
             continue
         low, high, trim = float(others[0]), float(others[-1]), len(others) // 100
         middle = float(others[-1 - trim]) - float(others[trim])

@@ -1,7 +1,7 @@
 """Recognise groups of rows, such as a patient's visits, that must not be on both sides of a holdout.
 
-A postcode can decide the class just as a patient's id does. But new rows have the same postcodes, and
-other patients. So sharing a label is never enough: the name or the other columns must speak too.
+The rule: a repeating id is the group if its rows share labels more than chance explains. A postcode's do too,
+but new rows have the same postcodes, and other patients. So the column must also look like an id.
 """
 
 from collections.abc import Sequence
@@ -14,13 +14,12 @@ import polars as pl
 
 from rosenblatt.tables.infer.identifiers import ENOUGH_ROWS
 from rosenblatt.tables.parse.cells import spread
+from rosenblatt.training.validation.agreement import agreement
 
 SAMPLES = (1_000, 100_000)
 """The larger is taken only if the smaller shows too few repeats."""
-FEWEST_NAMED, FEWEST_UNNAMED = 4, 8
-"""The fewest groups, with and without a name that says they are."""
-NEARLY_ALWAYS = 0.6
-"""How far from chance to certainty two rows of a group must agree. Nine in ten alike give 0.64."""
+FEWEST_GROUPS = 4
+LEAST_AGREEMENT, NEARLY_ALWAYS = 0.1, 0.6  # two rows in three alike give 0.11, and nine in ten 0.64
 MOST_COMPARED = 30
 
 
@@ -59,23 +58,21 @@ class Grouping:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.groups)
 
-    def shares_labels(self, fewest: int) -> bool:
-        """Whether there are groups to spare in each class, and rows of one nearly always share a label."""
-        totals = np.bincount(self.classes)
-        n_classes = int(np.count_nonzero(totals))
-        if len(self.groups) < ENOUGH_ROWS or n_classes < 2 or len(self.sizes) < max(fewest, 2 * n_classes):
-            return False
-        others = self.sizes[self.groups] - 1
-        if np.count_nonzero(others) < 10:
-            return False
-        _, cell, alike = np.unique(self.groups * len(totals) + self.classes, False, True, True)
-        agreeing = np.mean((alike[cell] - 1)[others > 0] / others[others > 0])
-        chance = ((totals / totals.sum()) ** 2).sum()
-        return bool(agreeing - chance >= NEARLY_ALWAYS * (1 - chance))
+    @cached_property
+    def agreement(self) -> float:
+        """How far the rows of a group share a label. It is 0 for too few groups, or if chance explains it."""
+        n_classes, n_repeating = len(np.unique(self.classes)), self.sizes[self.sizes > 1].sum()
+        is_filled = len(self.groups) >= max(ENOUGH_ROWS, len(self.present) / 2)
+        if not is_filled or len(self.sizes) < max(FEWEST_GROUPS, 2 * n_classes):
+            return 0.0
+        found, error = agreement(self.groups, self.classes)
+        is_clear = found >= max(LEAST_AGREEMENT, 3 * error) and 2 * n_repeating >= len(self.groups)
+        return found if n_repeating >= 10 and (is_clear or found >= NEARLY_ALWAYS) else 0.0
 
-    def could_be_unnamed_id(self) -> bool:
-        """Many small groups that share labels. A category or a count has a few values with most rows."""
-        return 4 * self.sizes.max(initial=0) <= len(self.groups) and self.shares_labels(FEWEST_UNNAMED)
+    @property
+    def are_many_and_small(self) -> bool:
+        """A category or a count has a few values with most of the rows."""
+        return len(self.sizes) >= 2 * FEWEST_GROUPS and 4 * self.sizes.max() <= len(self.groups)
 
     def has_similar_rows(self, measurements: Sequence[pl.Series]) -> bool:
         """Whether most columns vary far less in a group than in a class, as one subject's readings do.

@@ -15,6 +15,8 @@ ENOUGH_ROWS = 20
 SAMPLE_CELLS = 100_000
 FEWEST_TIES = 10
 """Where chance gives this many ties, it gives none about once in 20,000 columns."""
+YEARS = 1500, 2200
+LARGEST_RAMP = 300  # of a setting that an experiment raises one by one, such as a voltage
 
 
 def is_identifier(values: pl.Series, column: Column, unnamed_index: bool, unnamed_first: bool) -> bool:
@@ -52,19 +54,24 @@ def is_row_number(values: pl.Series, column: Column, unnamed: bool) -> bool:
     return in_turn or _are_shuffled_count(numbers)
 
 
-def counts_from_the_start(values: pl.Series, column: Column) -> bool:
-    """Whether the values are 1, 2, 3, ... or 0, 1, 2, ..., in any order and perhaps with gaps."""
+def counts_rows(values: pl.Series, column: Column) -> bool:
+    """Whether the values go up one by one, in any order and perhaps with gaps, as no measurement would.
+
+    They start at 0 or 1, or they are large and are neither years nor times.
+    """
     if values.count() < ENOUGH_ROWS or not are_whole_numbers(values, column):
         return False
     values = values.drop_nulls() if values.has_nulls() else values
     if len(np.unique(head := values.head(1_000).to_numpy())) < len(head):
         return False
     numbers = values.to_numpy()
-    low, mean_gap = numbers.min(), np.ptp(numbers) / (len(numbers) - 1)
-    if _step_by_one(numbers) and _run_one_way(numbers):
-        return low in (0, 1)
+    low, high, mean_gap = numbers.min(), numbers.max(), np.ptp(numbers) / (len(numbers) - 1)
+    are_years = YEARS[0] <= low and high <= YEARS[1]
+    are_large = low >= 0 and high > LARGEST_RAMP and not are_years and not _are_unix_times(numbers)
+    if _run_one_way(numbers) and (_step_by_one(numbers) or low > 10 * np.ptp(numbers)):
+        return bool(low in (0, 1) or are_large)
     # A sample of shuffled rows seldom holds the very first.
-    return bool(0 <= low <= 1 + 10 * (mean_gap - 1)) and _are_shuffled_count(numbers)
+    return bool(0 <= low <= 1 + 10 * (mean_gap - 1) or are_large) and _are_shuffled_count(numbers)
 
 
 def order_predicts(values: pl.Series, labels: pl.Series) -> bool:

@@ -10,12 +10,13 @@ from rosenblatt.messages import Setting, counted, quoted
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import usual_spellings
 from rosenblatt.tables.encode.statistics import Statistics, count_values
-from rosenblatt.tables.infer.cautions import cautions, spelling_notices
+from rosenblatt.tables.infer.cautions import cautions, leak_notices, spelling_notices
 from rosenblatt.tables.infer.columns import guess_schema
 from rosenblatt.tables.infer.declared import with_declared_roles
 from rosenblatt.tables.infer.identifiers import is_row_number
 from rosenblatt.tables.infer.target import choose_target
 from rosenblatt.tables.options import ColumnOptions, ReadOptions
+from rosenblatt.tables.parse.references import with_lists_split
 from rosenblatt.tables.parse.rows import Rows, parse, parse_for_training
 from rosenblatt.tables.read.reading import read_table
 from rosenblatt.tables.schema import Schema
@@ -72,7 +73,7 @@ def read_labelled(
     columns = columns or ColumnOptions()
     table = read_table(data, reading, hints_for_training(columns))
     notices = list(table.notices)
-    columns = with_declared_roles(columns, table, notices)
+    columns = with_declared_roles(with_lists_split(columns, table.names), table, notices)
     target, labels = choose_target(table, columns, notices)
     if labels.has_nulls():
         table = table.filter(labels.is_not_null().to_numpy())
@@ -90,6 +91,7 @@ def read_labelled(
         features = pl.DataFrame([values[column.name] for column in schema.columns])
         rows = Rows(features, known, table.lines, None, *parse_for_training(table, schema))
     notices += cautions(table, schema, rows)
+    notices += leak_notices(table.source, schema, rows) if for_holdout else []
     if not len(weighted := rows.with_weight()):
         raise InputError(f"{table.source}: every row has a weight of 0.")
     notices += [] if table.is_sample else weightless_notices(table.source, len(rows) - len(weighted))

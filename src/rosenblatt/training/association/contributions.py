@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.training.association.missing import without_nan
 from rosenblatt.training.association.units import Units
 from rosenblatt.training.blocks import Matrix
 from rosenblatt.training.weights import Weights
@@ -24,7 +23,7 @@ def split_scores(line: Weights, units: Units, matrix: Matrix, which: np.ndarray)
     for first in range(0, len(which), ROWS_AT_ONCE):
         rows, scores = matrix[first : first + ROWS_AT_ONCE], which[first : first + ROWS_AT_ONCE]
         medians = sparse.csr_array(np.ones((len(scores), 1))) @ sparse.csr_array(fills[None])
-        parts = (sparse.csr_array(without_nan(rows, fills)) - medians).tocoo()
+        parts = (sparse.csr_array(units.line_inputs(rows)) - medians).tocoo()
         parts.data *= line.coef[scores[parts.row], parts.col]
         blocks.append(parts.tocsr() + _unit_parts(units, means, rows, scores))
     whole = sparse.vstack(blocks, format="csr")

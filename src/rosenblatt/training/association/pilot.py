@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from rosenblatt.training.association.blending import USUAL_FACTORS, blend
 from rosenblatt.training.association.drawing import Tests, draw_blindly, draw_for_errors, joined_tests
 from rosenblatt.training.association.rule import FiredBlock, Pace, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
@@ -20,31 +19,37 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.linear.epochs import InMemory
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.stopping import StopReason
+from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation, constant_scores
+from rosenblatt.training.validation.splitting import Fold, Splitter
 
 MOST_ROWS, LEAST_ROWS, MOST_VALUES, MOST_SCORES = 40_000, 4000, 2**24, 2**21  # in the sample
-N_FOLDS, ENOUGH_TO_VALIDATE = 5, 800
-FEWEST_TO_VALIDATE = 20  # a smaller table is wired blindly, and learned by heart
+ENOUGH_TO_VALIDATE = 800
 N_ROUNDS, LEAST_ROUNDS = 4, 2  # of wiring: in all, and for each fold
 FIRST_GAIN, GROWTH, LAST_GAIN = 0.25, 1.6, 32.0
+LATER_GAINS = 0.3, 3.0  # the least and the most, for `partial_fit`
 FOLD_LINE_EPOCHS = 100
 PATIENCE = 2
 TOLERANCE = 0.002  # a later epoch is preferred unless its loss is higher by this share
 EPOCHS_REPEATED = 7  # the steps before them are too small to matter
 MOST_LINE_BOOST = 16  # where the rows' length lies in columns that only the line sees
 ROWS_PER_CALL = 4096
-UNITS_ALONE, LINE_ALONE = (1.0, 0.0), (0.0, 1.0)
+UNITS_ALONE, LINE_ALONE = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
+USUAL_FACTORS = np.array([0.8, 0.15, 0.05])
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`gains` has an entry for each epoch. `factors` multiply the scores with units, and a plain line's."""
+    """`gains` has an entry for each epoch.
+
+    `factors` multiply the scores with units, a plain line's and a constant's.
+    """
 
     wiring: Wiring
     counts: np.ndarray
     pace: Pace
     gains: np.ndarray
     reason: StopReason
-    factors: tuple[float, float]
+    factors: tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +68,6 @@ def make_plan(work: Work, block: Block) -> Plan:
     return _Pilot(work, sample, rng).plan()
 
 
-def _held_rows(labels: np.ndarray, most_folds: int) -> list[np.ndarray]:
-    """For each fold, an even share of each class. A class's only row is never held out."""
-    by_class = np.argsort(labels, kind="stable").astype(np.uint32)
-    by_class = by_class[np.bincount(labels)[labels[by_class]] > 1]
-    if len(by_class) < FEWEST_TO_VALIDATE:
-        return [by_class[:0]]
-    wanted = max(round(ENOUGH_TO_VALIDATE * N_FOLDS / len(labels)), 1)
-    return [by_class[fold::N_FOLDS] for fold in range(min(wanted, N_FOLDS, most_folds))]
-
-
 class _Pilot:
     def __init__(self, work: Work, sample: Block, rng: np.random.Generator) -> None:
         self.work, self.sample, self.rng = work, sample, rng
@@ -82,10 +77,14 @@ class _Pilot:
         self.weights = weights / (weights.mean() or 1)
         # Uneven weights make some steps far larger than the mean, so all shrink.
         self.damping = 1 / max(float(np.sqrt(np.square(weights).mean())), 1)
-        self.folds = []
-        for held in _held_rows(sample.labels, most_folds=max(work.shape[0] // 16, 1)):
-            kept = np.delete(everyone, held)
-            self.folds.append(_Fold(kept, held, work.fit_line(InMemory(sample.take(kept)), FOLD_LINE_EPOCHS)))
+        splitter = Splitter.of(sample)
+        self.independence = splitter.n_independent() / len(sample)
+        # With no rows to validate, the units are wired blindly and learn the table by heart.
+        folds = splitter.validation(ENOUGH_TO_VALIDATE, work.steps.seed, most_folds=work.shape[0] // 16)
+        self.folds = [
+            _Fold(kept, held, work.fit_line(InMemory(sample.take(kept)), FOLD_LINE_EPOCHS))
+            for kept, held in folds or [Fold(everyone, everyone[:0])]
+        ]
         coef = np.mean([fold.line.memory().average.coef for fold in self.folds], axis=0)
         influence = np.sqrt(np.square(coef * np.sqrt(work.stats.variances)).sum(axis=0))
         self.sensors = Sensors.of(sample.matrix, work.inputs.fills, influence, work.allowed)
@@ -104,22 +103,26 @@ class _Pilot:
             return self._plan(blind, gains, "max_iter", UNITS_ALONE)
         shares = map(len, np.array_split(range(n_groups), len(self.folds)))
         tests = list(map(self._choose_tests, self.folds, shares))
-        n_epochs, (with_units, alone) = self._validate(tests, gains)
+        n_epochs, (with_units, alone, constant) = self._validate(tests, gains)
         # More rows than the pilot had need fewer epochs. Those past the growth of the steps are all repeated.
         repeated = min(max(EPOCHS_REPEATED, int((gains[:n_epochs] == LAST_GAIN).sum())), n_epochs)
         repeated = max(round(repeated * np.sqrt(len(self.sample) * work.n_partitions / work.n_rows)), 1)
-        reason: StopReason = "max_iter" if n_epochs == work.max_iter else "no_improvement"
+        reason: StopReason = "no_improvement"
+        if n_epochs == work.max_iter:
+            reason = "max_iter" if repeated == n_epochs else "early_stopping"
         # A cluster averages its partitions' updates, which steadies them, and so allows larger steps.
         gains = gains[max(n_epochs - repeated, 0) : n_epochs] * np.sqrt(work.n_partitions)
-        factors = float(with_units), float(alone)
+        factors = max(float(with_units), LEAST_FACTOR - alone), float(alone), float(constant)
         return self._plan(joined_tests(tests, depth), gains, reason, factors)
 
     def _plan(
-        self, tests: Tests, gains: np.ndarray, reason: StopReason, factors: tuple[float, float]
+        self, tests: Tests, gains: np.ndarray, reason: StopReason, factors: tuple[float, float, float]
     ) -> Plan:
-        gains = gains * self.damping
-        # Later batches get one visit each, without the steadying of further epochs.
-        pace = replace(self.pace, gain=float(gains[-1:].sum()) / GROWTH)
+        # Later batches get one visit each, and no validation. Their steps shrink as the units' scores did.
+        later = (
+            np.clip(gains[-1:].sum() / GROWTH * factors[0], *LATER_GAINS) * self.damping * self.independence
+        )
+        pace, gains = replace(self.pace, gain=float(later)), gains * self.damping
         wiring, (_, counts) = self.sensors.wiring(*tests, self.work.inputs.fills), self._fired(tests)
         return Plan(wiring, counts, pace, gains, reason, factors)
 
@@ -163,16 +166,20 @@ class _Pilot:
             (self.work.unit_rule(self.pace, counts), rows, fold, rows.take(fold.held))
             for (rows, counts), fold in zip(map(self._fired, tests), folds, strict=True)
         ]
-        scores = np.empty((2, n_scores, len(held)), np.float32)
+        scores = np.empty((3, n_scores, len(held)), np.float32)
         scores[1] = np.vstack([fold.line.scores(self.prepared.take(fold.held)) for fold in folds]).T[
             :n_scores
         ]
+        constant = constant_scores(np.bincount(self.sample.labels, self.weights, self.work.n_classes))
+        scores[2] = constant[:, None]
+        weights = self.weights[held] * self.independence
+        validation = Validation(self.sample.labels[held], weights, USUAL_FACTORS)
         lowest, best, factors = np.inf, (1, USUAL_FACTORS), USUAL_FACTORS
         for epoch, gain in enumerate(gains.tolist(), 1):
             for rule, rows, fold, _ in runs:
                 self._run_epoch(rule, rows, fold, gain)
             scores[0] = np.vstack([rule.scores(held_rows) for rule, *_, held_rows in runs]).T[:n_scores]
-            factors, loss = blend(scores, self.sample.labels[held], self.weights[held], factors)
+            factors, loss = validation.blend(scores, factors)
             if loss <= lowest * (1 + TOLERANCE):
                 lowest, best = min(loss, lowest), (epoch, factors)
             elif epoch - best[0] >= PATIENCE:

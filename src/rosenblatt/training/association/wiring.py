@@ -15,8 +15,7 @@ from rosenblatt.kernels.association.cells import (
     fill_bins,
     fill_cells,
 )
-from rosenblatt.training.association.missing import dense_columns
-from rosenblatt.training.blocks import Matrix, read_only
+from rosenblatt.training.blocks import Matrix, dense_columns, read_only
 
 MOST_DEPTH, MOST_EDGES = 8, 255  # a cell's number and a bin's are each a byte
 ROWS_PER_CALL = 129 * TESTED_AT_ONCE  # not a power of two, or the sensors' bins would share cache lines

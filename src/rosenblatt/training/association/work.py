@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting
-from rosenblatt.training.association.missing import FilledInputs
+from rosenblatt.training.association.inputs import BoundedInputs
 from rosenblatt.training.association.rule import Pace, UnitRule
 from rosenblatt.training.association.units import count_lanes
 from rosenblatt.training.association.wiring import MOST_DEPTH, Wiring
@@ -54,7 +54,7 @@ def choose_shape(
 class Work:
     """`steps` are those of a plain line. The units test only the `allowed` columns."""
 
-    inputs: FilledInputs
+    inputs: BoundedInputs
     steps: Steps
     stats: ColumnStats
     allowed: np.ndarray

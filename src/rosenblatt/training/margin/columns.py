@@ -17,6 +17,7 @@ from rosenblatt.training.scaling import ColumnStats, Scaling
 # one. For a normal column, that puts the bounds on its values at 4.6 σ.
 TYPICAL_SHARE = 0.75
 BOUNDING_ROWS, MEASURED_ROWS = 512, 16_384
+FEWEST_SAMPLED_DEVIATIONS = 4  # fewer may all be small by chance
 
 
 def stats_of(source: Source, of_block: Callable[[Block], ColumnStats]) -> ColumnStats:
@@ -39,7 +40,10 @@ def robust_stats(block: Block, earlier: ColumnStats | None = None) -> ColumnStat
         if earlier is not None and len(block) < formulas.LEAST_BOUNDING_ROWS:
             bounds = np.array(formulas.bounds_after(earlier))
         else:
-            bounds = np.array(formulas.around(*_medians_and_deviations(_sample(matrix, BOUNDING_ROWS))))
+            fewest = FEWEST_SAMPLED_DEVIATIONS if len(block) > BOUNDING_ROWS else 1
+            bounds = np.array(
+                formulas.around(*_medians_and_deviations(_sample(matrix, BOUNDING_ROWS), fewest))
+            )
     stats = ColumnStats.of(_sample(matrix, MEASURED_ROWS), bounds)
     return stats if stats.n_rows == len(block) else _extended(stats, matrix)
 
@@ -49,23 +53,23 @@ def _sample(matrix: Matrix, most: int) -> Matrix:
     return matrix if len(rows) == matrix.shape[0] else matrix[rows]
 
 
-def _medians_and_deviations(sample: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's median, and its typical deviation from that: 0 if it has no other value."""
+def _medians_and_deviations(sample: Matrix, fewest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's median, and its typical deviation from that: 0 if fewer than `fewest` values differ."""
     n_rows, width = sample.shape
     if not sparse.issparse(sample):
         values = np.sort(sample.T.astype(np.float64, order="C"))
         medians = values[:, n_rows // 2]
         deviations = np.sort(abs(values - medians[:, None]))
         counts = np.count_nonzero(deviations, axis=1)
-        return medians, deviations[np.arange(width), _typical(n_rows - counts, counts)]
+        return medians, deviations[np.arange(width), _typical(n_rows - counts, counts)] * (counts >= fewest)
     stored = sample.data != 0
     columns, sizes = sample.indices[stored], abs(sample.data[stored])
     order = np.lexsort((sizes, columns))
     used, firsts, counts = np.unique(columns[order], return_index=True, return_counts=True)
     medians, deviations = np.zeros((2, width))
-    deviations[used] = sizes[order[_typical(firsts, counts)]]
+    deviations[used] = sizes[order[_typical(firsts, counts)]] * (counts >= fewest)
     filled = used[2 * counts >= n_rows]  # the others have a median of 0
-    medians[filled], deviations[filled] = _medians_and_deviations(sample[:, filled].toarray())
+    medians[filled], deviations[filled] = _medians_and_deviations(sample[:, filled].toarray(), fewest)
     return medians, deviations
 
 

@@ -1,8 +1,9 @@
 """The log loss on a sample of the training rows: it decides when to stop, and checks the probabilities."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -25,6 +26,27 @@ LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
 AMPLE_SURPRISE = 2000
 SIGNIFICANT_GAIN = 4.0  # in log-likelihood; chance exceeds it once in 200 times
 GROWTH = 1.33  # of the visits, between measurements
+EXTREME = 0.25  # the shortening of a row that is eight times the typical length
+
+
+@dataclass(frozen=True, eq=False)
+class LongRows:
+    """The `numbers` in the block of those sampled rows whose steps are shortened, and of the `extreme` ones.
+
+    `loss` is the sample's mean, and `gain` how far that lies below a constant's, as the rule weighs the rows.
+    """
+
+    numbers: np.ndarray
+    extreme: np.ndarray
+    n_heavy_columns: int  # that make those extreme
+    n_sampled: int
+    loss: float
+    gain: float
+
+
+@dataclass(frozen=True)
+class _Sample(Block):
+    shortening: np.ndarray = field(kw_only=True)
 
 
 class SampleLoss:
@@ -42,6 +64,9 @@ class SampleLoss:
         """The loss of a model that knows only the classes' shares."""
         return self._apply(_entropy)
 
+    def long_rows(self) -> LongRows:
+        return self._apply(partial(_long_rows, self._rule))
+
     def calibration(self, average: bool) -> float:
         """The factor, at most 1, that gives the scores their lowest loss.
 
@@ -51,10 +76,21 @@ class SampleLoss:
         return self._apply(partial(_calibration, self._rule, average, self._n_rows))
 
 
-def _prepared_sample(rule: MarginRule, block: Block) -> Block:
-    sample = rule.prepare(block, sample_rows(block.matrix, SAMPLED_ROWS))
+def _prepared_sample(rule: MarginRule, block: Block) -> _Sample:
+    sample = rule.prepare(block, rows := sample_rows(block.matrix, SAMPLED_ROWS))
+    assert sample.weights is not None
+    shortening = sample.weights / (1 if block.weights is None else block.weights[rows])
     weights = sample.weights * rule.state.class_weights[sample.labels]
-    return replace(sample, weights=weights / (weights.sum() or 1))
+    return _Sample(sample.matrix, sample.labels, weights / (weights.sum() or 1), rows, shortening=shortening)
+
+
+def _long_rows(rule: MarginRule, sample: Any) -> LongRows:
+    loss, extreme = _mean_loss(rule, sample), sample.numbers[sample.shortening < EXTREME]
+    values = abs(sample.matrix[sample.shortening < EXTREME])
+    n_heavy = len(np.unique(values.argmax(axis=1))) if len(extreme) else 0
+    return LongRows(
+        sample.numbers[sample.shortening < 1], extreme, n_heavy, len(sample), loss, _entropy(sample) - loss
+    )
 
 
 def _entropy(sample: Block) -> float:

@@ -38,6 +38,10 @@ class Memory:
             return self
         return replace(self, visits=float(most_rows), surprise=self.surprise * most_rows / self.visits)
 
+    def restarted_at(self, weights: Weights) -> "Memory":
+        """The same past, had it led to a model that predicts with these weights."""
+        return replace(self, last=weights, average=weights, calibration=1.0)
+
     def faded(self, half_life: float, n_new_rows: int) -> "Memory":
         """The past, counting so little that its effect halves with each half-life to come."""
         return self.counting_as(faded_visits(half_life, n_new_rows))

@@ -3,9 +3,18 @@
 import numpy as np
 
 from rosenblatt.kernels.base.classes import LANES
-from rosenblatt.kernels.online import N_ROOM_ROWS, N_STATS, SURPRISE, VISITS, Settings, learn_row
+from rosenblatt.kernels.online import (
+    FITTED_TAILS,
+    N_ROOM_ROWS,
+    N_STATS,
+    SURPRISE,
+    VISITS,
+    Settings,
+    learn_row,
+)
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.memory import Memory, faded_visits
+from rosenblatt.training.margin.tails import BLUNDER, Tails
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.weights import Weights
 
@@ -25,9 +34,17 @@ def unpack(past: np.ndarray) -> tuple[ColumnStats, Memory]:
 
 
 def learn_one_row(
-    past: np.ndarray, block: Block, weight: float, settings: Settings, half_life: float | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, int, int]]:
-    """The new past, the `coef` and `intercept` to predict with, and the kernel's counts."""
+    past: np.ndarray,
+    block: Block,
+    weight: float,
+    settings: Settings,
+    half_life: float | None,
+    tails: Tails | None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, int, int]] | None:
+    """The new past, the `coef` and `intercept` to predict with, and the kernel's counts.
+
+    None for a long row that is left far wrong, which takes all that is done for a batch.
+    """
     matrix, past, n_scores, width = block.matrix, past.copy(), (len(past) - N_STATS) // 2, past.shape[1] - 1
     if matrix.shape[1] != width or block.labels.item() >= max(n_scores, 2):  # the kernel trusts these
         raise ValueError("n_features_in_ or classes_ has changed since training began.")
@@ -37,5 +54,7 @@ def learn_one_row(
     coef, intercept = np.empty((n_scores, width)), np.empty(n_scores)
     room = np.zeros((N_ROOM_ROWS, width + n_scores))
     lanes = np.zeros((5, 1, width) if n_scores == 1 else (5, width, n_scores + -n_scores % LANES), np.float32)
-    counts = learn_row(row, block.labels, weight, settings, past, coef, intercept, room, lanes)
-    return past, coef, intercept, counts
+    if tails is not None:
+        room[FITTED_TAILS, :width] = tails.fitted
+    counts, deficit = learn_row(row, block.labels, weight, settings, past, coef, intercept, room, lanes)
+    return None if deficit > BLUNDER and settings.gain else (past, coef, intercept, counts)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import minimize
 
 from rosenblatt.training.blocks import Matrix
-from rosenblatt.training.holdout import mark_held
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.network.losses import Loss
 from rosenblatt.training.progress import Callback, Progress
@@ -76,15 +75,6 @@ class Objective:
 def rows_at_once(network: Network) -> int:
     """How many rows to pass through together, so that their signals take little memory."""
     return min(max(_SIGNALS_AT_ONCE // sum(network.sizes[1:]), 1), 4096)
-
-
-def hold_out(
-    objective: Objective, groups: np.ndarray, share: float, seed: int
-) -> tuple[Objective, Objective]:
-    """Split into rows to train on and rows to judge by. Each group gives its share, rounded down."""
-    counts = np.bincount(groups)
-    held = mark_held(groups, np.zeros_like(counts), counts, (share * counts).astype(np.int64), seed)
-    return objective[~held], replace(objective[held], penalty=0.0)
 
 
 class Monitor:

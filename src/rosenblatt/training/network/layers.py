@@ -73,6 +73,11 @@ class Network:
                 weights[:] = random.uniform(-reach, reach, weights.shape)
                 biases[:] = random.uniform(-reach, reach, biases.shape)
 
+    def shrink(self, factor: float, constant: np.ndarray) -> None:
+        """Multiply the lead of the scores over a `constant`'s."""
+        self.weights[-1] *= factor
+        self.biases[-1][:] = factor * self.biases[-1] + (1 - factor) * constant
+
     def follow_inputs(self, old: Scaling, new: Scaling, steps: int) -> None:
         """Rewrite the first layer for a new scaling, after `steps` steps, so that the scores stay."""
         weights, growth = self.weights[0], old.factors / new.factors

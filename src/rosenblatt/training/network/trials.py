@@ -2,45 +2,48 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from rosenblatt.scores import MOST_LOSS
+from rosenblatt.training.blocks import Matrix, stored_values
 from rosenblatt.training.network.descent import Monitor, Objective
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.progress import Callback
+from rosenblatt.training.validation.splitting import Fold, Splitter
 
-FOLDS = 5
-FEWEST_ROWS = 100  # fewer are too few to judge by, and may be a truth table, which is there to be memorised
+TRUTH_TABLE_ROWS = 100
 ENOUGH_HELD_OUT = 1000  # rows, over all the trials
 HARMLESS_RISE = 0.005  # in the held-out loss. Accuracy often goes on rising after that loss has turned
 
 
-def held_out_folds(labels: np.ndarray, seed: int) -> list[np.ndarray]:
-    """For each trial, a mask of the rows to hold out. The classes are spread evenly over the folds.
-
-    A class's only row is never held out: no network could get it right, so it would look like noise.
-    """
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(np.bincount(labels)[labels] > 1))
-    if len(rows) < FEWEST_ROWS:
+def validation_folds(splitter: Splitter, matrix: Matrix, seed: int) -> list[Fold]:
+    """One for each trial. A truth table has none: it is there to be memorised."""
+    if matrix.shape[0] < TRUTH_TABLE_ROWS and len(np.unique(stored_values(matrix))) <= 2:
         return []
-    folds = np.full(len(labels), -1)
-    folds[rows[np.argsort(labels[rows], kind="stable")]] = np.arange(len(rows)) % FOLDS
-    return [folds == fold for fold in range(min(math.ceil(ENOUGH_HELD_OUT * FOLDS / len(rows)), FOLDS))]
+    return splitter.validation(ENOUGH_HELD_OUT, seed)
 
 
 class TrialMonitor(Monitor):
-    """Stops where a fit would, or once the loss of the `held_out` rows has been up for `patience` epochs."""
+    """Stops where a fit would, or once the loss of the `held_out` rows has been up for `patience` epochs.
+
+    It keeps their `scores` at each epoch.
+    """
 
     def __init__(
         self, max_iter: int, tol: float, patience: float, held_out: Objective, report: Callback
     ) -> None:
         super().__init__(max_iter, tol, patience, None, report)
-        self._judged = replace(held_out, penalty=0.0)
+        self._judged = held_out
+        self.scores: list[np.ndarray] = []
 
     def finish_epoch(self, network: Network, loss: float, averaged: Network | None = None) -> None:
         super().finish_epoch(network, loss)
-        self.held_out_losses.append(self._judged.value(averaged or network))
+        judged = self._judged
+        scores = (averaged or network).forward(judged.rows)[-1]
+        self.scores.append(scores.astype(np.float32))
+        losses = np.minimum(judged.loss(scores, judged.targets)[0], MOST_LOSS)
+        self.held_out_losses.append(float(judged.row_weights @ losses) / len(judged))
         if len(self.losses) - _last_harmless(np.array(self.held_out_losses)) >= self._patience:
             self.ending = "early_stopping"
 

@@ -28,9 +28,9 @@ from rosenblatt.visual.narration import thinning_note
 from rosenblatt.visual.page import in_frame
 from rosenblatt.visual.report import player_page
 from rosenblatt.workflow.start import check_takes_start, replay_arguments
-from rosenblatt.workflow.training.fitting import weights_of_classes
-from rosenblatt.workflow.training.rounding import compare_with_exact
-from rosenblatt.workflow.training.run import encode_for_training
+from rosenblatt.workflow.training.preparing import encode_for_training
+from rosenblatt.workflow.training.recipe import weights_of_classes
+from rosenblatt.workflow.training.validation.rounding import compare_with_exact
 
 USUAL_UPDATES = 30
 MOST_UPDATES = 200

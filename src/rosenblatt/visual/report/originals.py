@@ -3,7 +3,7 @@
 import polars as pl
 
 from rosenblatt.tables.schema import Column
-from rosenblatt.workflow.training.run import Training
+from rosenblatt.workflow.training.summary import Training
 
 
 def telling_cells(training: Training, most: int) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from rosenblatt.visual.report.originals import telling_cells
 from rosenblatt.visual.report.pictures import INFLUENCE, effect_pictures, model_pictures
 from rosenblatt.visual.report.playback import MOST_DETAILS, Recording, playback
 from rosenblatt.visual.report.verdict import find_verdict
-from rosenblatt.workflow.training.run import Training
+from rosenblatt.workflow.training.summary import Training
 
 TIME_LIMIT = 10.0
 _FILTERS: dict[str, Any] = {"share": share, "counted": counted, "number": number, "thousands": "{:,}".format}

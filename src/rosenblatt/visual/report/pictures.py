@@ -22,7 +22,7 @@ from rosenblatt.visual.race import plot_race, plot_race_curves
 from rosenblatt.visual.report.curves import draw_calibration, draw_precision_recall
 from rosenblatt.visual.weights import draw_influence
 from rosenblatt.workflow.influence import influential_words
-from rosenblatt.workflow.training.run import Training
+from rosenblatt.workflow.training.summary import Training
 
 # A small figure has large lettering for its width, as a phone and a projector both need.
 INCHES = (5.6, 4.8)

@@ -13,7 +13,7 @@ from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.report.pictures import Picture, proof_picture
 from rosenblatt.workflow.checking import check
 from rosenblatt.workflow.checking.result import Comparison, TableCheck
-from rosenblatt.workflow.training.run import Training
+from rosenblatt.workflow.training.summary import Training
 
 MARGIN_SECONDS = 3.0
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.scores import probabilities
+from rosenblatt.scores import probabilities, within_bounds
 from rosenblatt.tables.model import TableModel
-from rosenblatt.training.association.missing import dense_columns
 from rosenblatt.training.association.units import Units
 from rosenblatt.training.association.wiring import Wiring
+from rosenblatt.training.blocks import dense_columns
 
 
 class Sample:
@@ -19,12 +19,14 @@ class Sample:
     def __init__(self, model: TableModel, matrix: Any) -> None:
         self.model, self.line = model, model.estimator.line_
         self.matrix = matrix.tocsc() if sparse.issparse(matrix) else matrix
-        wiring = model.estimator.units_.wiring
+        wiring, self._bounds = model.estimator.units_.wiring, model.estimator.units_.bounds
         self.wired, places = np.unique(wiring.columns, return_inverse=True)
         narrow = Wiring(places.reshape(wiring.columns.shape), wiring.thresholds, wiring.fills[self.wired])
-        self.units: Units = replace(model.estimator.units_, wiring=narrow)
+        self.units: Units = replace(model.estimator.units_, wiring=narrow, bounds=self._bounds[:, self.wired])
         self.values = np.ascontiguousarray(dense_columns(matrix, self.wired))
-        self._line_scores, self._unit_scores = self.line.scores(matrix), self.units.scores(self.values)
+        bounded = model.estimator.units_.line_inputs(matrix)
+        self._bounded = bounded.tocsc() if sparse.issparse(matrix) else bounded
+        self._line_scores, self._unit_scores = self.line.scores(bounded), self.units.scores(self.values)
         self.scores = self._line_scores + self._unit_scores
         self.probabilities = probabilities(self.scores)
 
@@ -37,7 +39,8 @@ class Sample:
     def scores_with(self, features: slice, new: Any) -> np.ndarray:
         """The scores if these features had `new` values."""
         coef = self.line.coef[:, features].T
-        line_scores = self._line_scores + (new - self.matrix[:, features]) @ coef
+        bounded = within_bounds(new.tocsr() if sparse.issparse(new) else new, self._bounds[:, features])
+        line_scores = self._line_scores + (bounded - self._bounded[:, features]) @ coef
         tested = (features.start <= self.wired) & (self.wired < features.stop)
         if not tested.any():
             return line_scores + self._unit_scores

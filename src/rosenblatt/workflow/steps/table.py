@@ -22,8 +22,9 @@ from rosenblatt.workflow.start import replay_arguments
 from rosenblatt.workflow.steps.sheets import Sheet
 from rosenblatt.workflow.steps.visits import StepRecorder, Visits
 from rosenblatt.workflow.steps.wording import Wording, side_names
-from rosenblatt.workflow.training.fitting import weights_of_classes
-from rosenblatt.workflow.training.run import Training, encode_for_training
+from rosenblatt.workflow.training.preparing import encode_for_training
+from rosenblatt.workflow.training.recipe import weights_of_classes
+from rosenblatt.workflow.training.summary import Training
 
 MOST_DISPLAYED = 200
 MOST_IN_A_VECTOR = 6

@@ -1,125 +1,141 @@
-"""Fit a copy of an estimator on encoded rows."""
+"""The third step of training: settle on a model, and fit it on all rows and, as a twin, on the kept ones."""
 
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
-from sklearn.base import clone
 
-from rosenblatt.errors import InputError, RareClassWarning, message_of
-from rosenblatt.messages import Message, Setting, listed, quoted
+from rosenblatt.messages import counted
 from rosenblatt.models.association import AssociationPerceptron
-from rosenblatt.models.base.labels import class_weights
-from rosenblatt.models.base.settings import CLASS_WEIGHT, POSITIVE, one_of
-from rosenblatt.scale.checkpoints import CheckpointFile
-from rosenblatt.scale.shuffling import digest
-from rosenblatt.tables import limits
+from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.encode.encoding import Encoding
-from rosenblatt.tables.encode.labels import Labels
-from rosenblatt.tables.model import TableModel
-from rosenblatt.training.linear.epochs import InMemory, Source
-from rosenblatt.training.progress import Callback
-from rosenblatt.training.recording import Recorder
-from rosenblatt.workflow.start import Start
+from rosenblatt.tables.encode.statistics import Statistics
+from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.tables.schema import Schema
+from rosenblatt.training.linear.epochs import Source
+from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.training.preparing import Prepared
+from rosenblatt.workflow.training.recipe import Recipe, has_units, weights_of_classes
+from rosenblatt.workflow.training.request import Request
+from rosenblatt.workflow.training.splitting import Splits
+from rosenblatt.workflow.training.validation.comparing import Comparison, compare
+from rosenblatt.workflow.training.validation.outcomes import Measured, on_held_out_rows, on_training_rows
+from rosenblatt.workflow.training.validation.rounding import rounding_notices
+from rosenblatt.workflow.training.validation.split import Split, without_held
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
-    """What is the same for the fit on all rows and the fit that is measured."""
+class Fits:
+    """The `final` model is measured on the `rows` that it learned from, and the `twin` on held-out ones."""
 
-    estimator: Any
-    labels: Labels
-    threshold: float
-    focus: int
-    class_weight: np.ndarray | None
-    callback: Callback | None = None
-    checkpoint: CheckpointFile | None = None
-    start: Start | None = None
-
-    def fit(
-        self, encoding: Encoding, rows: Source, recorder: Recorder | None = None
-    ) -> tuple[TableModel, list[str]]:
-        """The model, and the estimator's warnings as notices."""
-        weights, estimator = self.class_weight, clone(self.estimator)
-        by_position = None if weights is None else dict(enumerate(weights.tolist()))
-        if "class_weight" in estimator.get_params():
-            estimator.set_params(class_weight=by_position)
-        elif weights is not None:
-            block = rows.whole()
-            rows = InMemory(
-                replace(
-                    block, weights=weights[block.labels] * (1 if block.weights is None else block.weights)
-                )
-            )
-        extras = fit_extras(estimator, encoding) | ({} if recorder is None else {"recorder": recorder})
-        if self.start is not None:
-            extras |= self.start.for_features(encoding.feature_names).fit_arguments
-        if self.checkpoint is not None:
-            digests = list(rows.scan(digest, features=False))
-            extras["checkpoint"] = self.checkpoint.next_fit(digests, rows.shape, by_position)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            # That warning would name a class by its position. `rare` has its own.
-            warnings.simplefilter("ignore", RareClassWarning)
-            estimator.fit_source(rows, np.arange(len(self.labels.names)), callback=self.callback, **extras)
-        notices = dict.fromkeys(message_of(warning.message) for warning in caught)
-        return TableModel(estimator, encoding, self.labels, self.threshold, self.focus), list(notices)
+    recipe: Recipe
+    final: Measured
+    rows: Source
+    twin: Measured | None
+    comparison: Comparison | None
 
 
-def has_units(estimator: Any) -> bool:
-    """If so, it can use the flag of a number that is seldom missing, where a line would only fit noise."""
-    return isinstance(estimator, AssociationPerceptron)
+def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> Fits:
+    """`stack` keeps the final model's encoded rows open."""
+    split, estimator, encoding = splits.holdout, request.estimator, table.encoding
+    comparison = compare(split) if request.is_auto else None
+    recorder = request.recorder
+    if comparison and comparison.units_are_better:
+        estimator, recorder = AssociationPerceptron(random_state=request.seed), None
+        encoding = Encoding.learn(table.labelled.schema, table.labelled.statistics, flag_every_gap=True)
+    recipe = _recipe(estimator, table, split, request)
+    rows = stack.enter_context(split.encoded("all", encoding, recipe.mixes_rows))
+    model, notices = recipe.fit(encoding, rows, recorder)
+    request.tell([*notices, *rounding_notices(recipe, model, rows)])
+    final, on_held = on_training_rows(model, rows)
+    twin = fit_twin(recipe, split, encoding, rows) if split.n_held else None
+    if twin and (shortfall := _shortfall(on_held, twin.outcomes)):
+        if isinstance(estimator, ClassicPerceptron):  # the textbook rule stays the textbook rule
+            request.tell([f"{shortfall} Its last weights are a matter of chance: the pocket keeps the best."])
+        else:
+            rows = stack.enter_context(split.encoded("kept", twin.model.encoding, recipe.mixes_rows))
+            model = twin.model if recorder is None else recipe.fit(twin.model.encoding, rows, recorder)[0]
+            final, _ = on_training_rows(model, rows)
+            request.tell([f"{shortfall} So that one is kept, fitted on {counted(rows.shape[0], 'row')}."])
+    return Fits(recipe, final, rows, twin, comparison)
 
 
-def fit_extras(estimator: Any, encoding: Encoding) -> dict[str, Any]:
-    """Units leave to the line the words of text, and what only tells when a row was."""
-    if not has_units(estimator):
-        return {}
-    linear_only = np.zeros(encoding.width, bool)
-    for column, _, span in encoding.spans:
-        linear_only[span] = column.kind == "text"
-    linear_only[encoding.passing_features] = True
-    return {"linear_only": linear_only}
+def fit_twin(recipe: Recipe, split: Split, full: Encoding, all_rows: Source | None = None) -> Measured:
+    """Learn an encoding and a model from the kept rows alone, and measure on the others.
+
+    `all_rows` have the `full` encoding and this split's marks. Where the kept rows give the same encoding,
+    they need not be encoded again, unless a row's age matters: that goes by its number among them.
+    """
+    encoding = _kept_encoding(recipe, split, full)
+    if all_rows and not encoding and getattr(recipe.estimator, "half_life", None) is None:
+        kept = all_rows.derived(without_held)
+    else:
+        kept = split.encoded("kept", encoding or full, recipe.mixes_rows)
+    with kept as rows:
+        model = recipe.fit(encoding or full, rows)[0]
+    return on_held_out_rows(model, split)
 
 
-def weights_of_classes(setting: Any, labels: Labels, counts: np.ndarray) -> np.ndarray | None:
-    """A weight for each class. The keys of a mapping are labels, spelled as a table might spell them."""
-    if setting in (None, "auto"):
-        return None
-    if isinstance(setting, Mapping):
-        codes = Labels(labels.names).codes(pl.Series([str(label) for label in setting], dtype=pl.String))
-        for code, (label, weight) in zip(codes, setting.items(), strict=True):
-            named = Message(Setting("class_weight"), f" names {quoted(label)}")
-            if code < 0:
-                raise InputError(named, f", but the classes are {listed(labels.names)}.")
-            if not POSITIVE.holds(weight):
-                raise InputError(named, ", whose weight must be a number above 0.")
-        setting = dict(zip(codes, setting.values(), strict=True))
-    (one_of("auto") | CLASS_WEIGHT).check("class_weight", setting)
-    return class_weights(setting, np.arange(len(counts)), counts)
+def _recipe(estimator: Any, table: Prepared, split: Split, request: Request) -> Recipe:
+    labels, goal = table.labels, request.goal
+    totals = _class_totals(split)
+    setting = request.class_weight
+    weights = weights_of_classes(estimator.class_weight if setting == "auto" else setting, labels, totals)
+    focus = int(request.positive is not None or totals[1] <= totals[0])
+    # Class weights move the probabilities away from those that a cost has to be set against.
+    threshold = goal.as_score(
+        focus, hasattr(estimator, "predict_proba") and (weights is None or goal.kind == "p")
+    )
+    checksum = table.labelled.prints.checksum
+    return Recipe(
+        estimator,
+        labels,
+        threshold,
+        focus,
+        weights,
+        request.callback,
+        table.checkpoint,
+        table.start,
+        checksum,
+    )
 
 
-def idle_text_notices(source: str, encoding: Encoding) -> list[str]:
-    idle = [
-        column.name for column, encoder, _ in encoding.spans if column.kind == "text" and not encoder.terms
-    ]
-    return [f"{source}: no word in {listed(idle)} tells the classes apart, so none is used."] if idle else []
+def _class_totals(split: Split) -> np.ndarray:
+    if split.labelled.schema.weight is None:
+        return split.class_counts.astype(np.float64)
+    return split.total("all", partial(_weights_by_class, len(split.class_counts)), "adding up the weights")
 
 
-def check_size(encoding: Encoding, labels: Labels) -> None:
-    if not encoding.width:
-        names = [column.name for column in encoding.schema.columns]
-        raise InputError(
-            f"No words in {listed(names)} tell the classes apart. Pass ", Setting("categorical", names), "."
-        )
-    scores = 1 if len(labels.names) == 2 else len(labels.names)
-    if encoding.width * scores > limits.MAX_WEIGHTS:
-        raise InputError(
-            f"{encoding.width:,} features and {scores:,} classes need more weights than the limit of "
-            f"{limits.MAX_WEIGHTS:,}. Use fewer columns, or train one class with ",
-            Setting("positive", ...),
-            ".",
-        )
+def _weights_by_class(n_classes: int, rows: Rows, codes: np.ndarray) -> np.ndarray:
+    return np.bincount(codes, rows.weights, n_classes)
+
+
+def _kept_encoding(recipe: Recipe, split: Split, full: Encoding) -> Encoding | None:
+    """The encoding that the kept rows alone give, or None if it makes no difference from the `full` one."""
+    counted = split.labelled.statistics
+    pairs = zip(full.schema.columns, counted.columns, strict=True)
+    if all(
+        column.is_numeric and column.kind != "date" and own.present == counted.rows for column, own in pairs
+    ):
+        return None  # numbers without gaps have nothing to learn
+    statistics = split.total("kept", partial(_statistics, full.schema, split.labelled.text_bytes), "counting")
+    encoding = Encoding.learn(full.schema, statistics, has_units(recipe.estimator))
+    return encoding if encoding.width and not encoding.agrees_with(full, counted) else None
+
+
+def _statistics(schema: Schema, text_bytes: Counter[str], rows: Rows, codes: np.ndarray) -> Statistics:
+    return Statistics.of(rows, schema, text_bytes)
+
+
+def _shortfall(final: Outcomes, twin: Outcomes) -> str:
+    """A sentence, if the final model does clearly worse on the held-out rows although it has seen them."""
+    if final.loss <= twin.loss + twin.margin_of_error:
+        return ""
+    what = "log loss" if twin.has_log_loss else "share of errors"
+    return (
+        f"On the held-out rows, the fit on all rows has a {what} of {final.loss:.3f}, and the fit without "
+        f"them has {twin.loss:.3f}."
+    )

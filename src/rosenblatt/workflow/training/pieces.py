@@ -1,16 +1,21 @@
 """The labelled rows to train on, in pieces. In memory, on disk or on a cluster, they are used in one way."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
+
+import numpy as np
+import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
 from rosenblatt.scale.stores import Loaded, Store
 from rosenblatt.tables import limits
+from rosenblatt.tables.align.magnitudes import Magnitudes, find_magnitudes, sample_of_numbers
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.infer.labelled import Labelled
 from rosenblatt.tables.parse.rows import Rows
@@ -19,6 +24,30 @@ from rosenblatt.tables.schema import Schema
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.linear.epochs import Result, Source
 from rosenblatt.training.progress import Callback, Progress
+
+MOST_PRINTS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Prints:
+    """The `lowest` of the rows' fingerprints: a sample that has all the copies of each of its rows."""
+
+    lowest: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    limit: int = 2**63
+    """The sample has every fingerprint below this."""
+    checksum: int = 0
+    """Changes with any row's features, and with their order."""
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Prints":
+        prints = rows.fingerprints()
+        return cls() + cls(prints, checksum=zlib.crc32(np.ascontiguousarray(prints).data))
+
+    def __add__(self, other: "Prints") -> "Prints":
+        both, limit = np.concatenate([self.lowest, other.lowest]), min(self.limit, other.limit)
+        if len(both) > MOST_PRINTS:
+            limit = min(limit, int(np.partition(both, MOST_PRINTS)[MOST_PRINTS]))
+        return Prints(both[both < limit], limit, hash((self.checksum, other.checksum)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +75,8 @@ class LabelledPieces(Guess):
     statistics: Statistics
     label_counts: dict[int, Counter[str]]
     """For each piece that has labelled rows."""
+    prints: Prints
+    magnitudes: Magnitudes
 
     @classmethod
     def counted(
@@ -58,11 +89,16 @@ class LabelledPieces(Guess):
         text_bytes: Counter[str],
     ) -> Self:
         """Count what the columns hold in every row of these pieces."""
-        schema, label_counts = guess.schema, {}
-        statistics = Statistics.of_nothing(schema)
-        counts = store.map(partial(_on_rows, partial(_count, schema, text_bytes), to_rows), numbers)
-        for number, own in zip(numbers, _reported(counts, len(numbers), "counting", report), strict=True):
-            statistics += own
+        schema, label_counts, samples = guess.schema, {}, []
+        statistics, prints = Statistics.of_nothing(schema), Prints()
+        counts = store.map(
+            partial(_on_rows, partial(_count, schema, text_bytes, len(numbers)), to_rows), numbers
+        )
+        for number, (own, own_prints, sample) in zip(
+            numbers, _reported(counts, len(numbers), "counting", report), strict=True
+        ):
+            statistics, prints = statistics + own, prints + own_prints
+            samples.append(sample)
             if own.rows:
                 label_counts[number] = own.labels
             if len(statistics.labels) > limits.MAX_CLASSES:
@@ -80,6 +116,8 @@ class LabelledPieces(Guess):
             text_bytes=text_bytes,
             statistics=statistics,
             label_counts=label_counts,
+            prints=prints,
+            magnitudes=find_magnitudes(pl.concat(samples), schema),
         )
 
     @classmethod
@@ -108,8 +146,10 @@ class LabelledPieces(Guess):
         )
 
 
-def _count(schema: Schema, text_bytes: Counter[str], number: int, rows: Rows) -> Statistics:
-    return Statistics.of(rows, schema, text_bytes)
+def _count(
+    schema: Schema, text_bytes: Counter[str], n_pieces: int, number: int, rows: Rows
+) -> tuple[Statistics, Prints, pl.DataFrame]:
+    return Statistics.of(rows, schema, text_bytes), Prints.of(rows), sample_of_numbers(rows.values, n_pieces)
 
 
 def _on_rows(

@@ -1,11 +1,21 @@
-"""The account of a training run."""
+"""The last step of training: the account of the run."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from rosenblatt.errors import InputError
+from rosenblatt.tables import TableModel
 from rosenblatt.workflow.influence import Influence
 from rosenblatt.workflow.inspection import Facts
-from rosenblatt.workflow.metrics import Metrics
+from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.training.fitting import Fits
+from rosenblatt.workflow.training.measuring import Measures
+from rosenblatt.workflow.training.placement import STREAM_OR_CLUSTER
+from rosenblatt.workflow.training.preparing import Encoded, Prepared
+from rosenblatt.workflow.training.request import Request
+from rosenblatt.workflow.training.splitting import Splits
 from rosenblatt.workflow.training.validation.comparing import Comparison
 from rosenblatt.workflow.training.validation.folds import Spread
 
@@ -20,10 +30,16 @@ class Summary(Facts):
 
     source: str
     rows: int
+    fitted_rows: int
+    """All the `rows`, unless their fit did worse than the second model, which is then the final one."""
     unlabelled_rows: int
     class_weight: dict[str, float] | None
     train_accuracy: float
     holdout: Metrics | None
+    group: str | None
+    """The column whose groups were held out whole."""
+    known_groups: Metrics | None
+    """Where that column was guessed, a holdout of single rows, whose groups were trained on too."""
     test: Metrics | None
     cv: dict[str, Spread] | None
     influence: tuple[Influence, ...]
@@ -43,3 +59,60 @@ class Summary(Facts):
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"holdout_accuracy": self.holdout_accuracy, "test_accuracy": self.test_accuracy}
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The final model, the summary, and the rows that it was fitted on.
+
+    Attributes
+    ----------
+    folds : ndarray or None
+        After cross-validation, the fold of each row that was trained on, as `PredefinedSplit` takes it.
+    """
+
+    model: TableModel
+    summary: Summary
+    folds: np.ndarray | None
+    _measured: Outcomes | None
+    _encoded: Encoded | None
+
+    @property
+    def encoded(self) -> Encoded:
+        if self._encoded is None:
+            raise InputError("This needs the rows in memory. Train without ", STREAM_OR_CLUSTER, ".")
+        return self._encoded
+
+
+def summarise(table: Prepared, splits: Splits, fits: Fits, measures: Measures, request: Request) -> Training:
+    labelled, names, weights = table.labelled, table.labels.names, fits.recipe.class_weight
+    model, rows, training = measures.model, fits.rows, measures.training.confusion
+    holdout, known, test = (
+        own.metrics(names) if own else None
+        for own in (measures.holdout, measures.known_groups, measures.test)
+    )
+    summary = Summary(
+        **vars(Facts.of(model)),
+        source=labelled.source,
+        rows=labelled.statistics.rows,
+        fitted_rows=rows.shape[0],
+        unlabelled_rows=labelled.unlabelled,
+        class_weight=None if weights is None else dict(zip(names, weights.tolist(), strict=True)),
+        train_accuracy=float(training.trace() / training.sum()),
+        holdout=holdout,
+        group=labelled.schema.group.name if labelled.schema.group else None,
+        known_groups=known,
+        test=test,
+        cv=measures.cv,
+        influence=measures.influence,
+        auto=request.is_auto,
+        comparison=fits.comparison or measures.hint,
+        notices=tuple(request.notices),
+    )
+    encoded = None
+    if (whole := table.whole) is not None:
+        if summary.fitted_rows < summary.rows:
+            kept = splits.holdout.map_marked("kept", lambda rows, codes, marks: marks, "gathering the rows")
+            whole = replace(whole, rows=whole.rows.take(np.concatenate(list(kept))))
+        encoded = Encoded(whole, model.encoding, table.labels, rows.whole().matrix, rows.whole().labels)
+    return Training(model, summary, splits.folds, measures.test or measures.holdout, encoded)

@@ -10,9 +10,10 @@ import numpy as np
 
 from rosenblatt.messages import Message, Setting, listed, override
 from rosenblatt.tables.model import TableModel
-from rosenblatt.workflow.training.validation.holdout import Holdout
-from rosenblatt.workflow.training.validation.measuring import Fitted
-from rosenblatt.workflow.training.validation.thresholds import Tallies, with_best_threshold
+from rosenblatt.workflow.evaluation import scores_of
+from rosenblatt.workflow.training.validation.outcomes import Measured
+from rosenblatt.workflow.training.validation.split import Split
+from rosenblatt.workflow.training.validation.thresholds import Chosen, Tallies, choose_threshold, spread_of
 
 RARE = 1 / 3
 """A class is rare when it has at most this share of the rows of the commonest."""
@@ -22,10 +23,8 @@ FEWEST_HELD = 5
 MOST_STRAY_ROWS, MOST_STRAY_SHARE = 3, 0.002
 
 
-def catch_rare_classes(
-    final: Fitted, second: Fitted | None, holdout: Holdout, may_choose: bool
-) -> tuple[Fitted, Fitted | None, list[str]]:
-    """Both models and their outcomes, with a threshold if a rare class needs one, and the notices."""
+def catch_rare_classes(final: Measured, twin: Measured | None, split: Split, may_choose: bool) -> Chosen:
+    """A threshold if a rare class needs one, and otherwise the model's own."""
     names, strays = final.model.labels.names, _strays(final.outcomes.counts)
     notices: list[str] = []
     if lost := [names[c] for c in np.flatnonzero(strays & ~final.outcomes.confusion.any(axis=0))]:
@@ -33,21 +32,30 @@ def catch_rare_classes(
     totals = final.outcomes.confusion.sum(axis=1)
     shares = np.where(strays, 1.0, totals / totals.max())
     few = _catches_few(final)
-    if second is not None:
-        few = np.where(second.outcomes.counts >= FEWEST_HELD, _catches_few(second), few)
+    if twin is not None:
+        few = np.where(twin.outcomes.counts >= FEWEST_HELD, _catches_few(twin), few)
+    threshold = final.model.threshold
     if not (rare := [names[c] for c in np.flatnonzero(few & (shares <= RARE))]):
-        return final, second, notices
+        return Chosen(threshold, twin, notices)
     if may_choose:
         by_class = np.outer(np.linspace(0, 1, 101 if len(names) == 2 else 21), np.log(shares))
         candidates = by_class[:, 1] - by_class[:, 0] if len(names) == 2 else by_class
-        final, second, _ = with_best_threshold(final, second, holdout, candidates, _best_mean_f1)
-    if may_choose or not final.model.has_threshold:
-        notices.append(_notice(final.model, rare, second is not None, may_choose))
-    return final, second, notices
+        candidates = candidates * _score_unit((twin or final).model, split)
+        threshold, twin, _ = choose_threshold(final, twin, split, candidates, _best_mean_f1)
+    if may_choose or not np.any(threshold):
+        notices.append(_notice(bool(np.any(threshold)), rare, twin is not None, may_choose))
+    return Chosen(threshold, twin, notices)
 
 
-def _catches_few(fitted: Fitted) -> np.ndarray:
-    confusion = fitted.outcomes.confusion
+def _score_unit(model: TableModel, split: Split) -> float:
+    """Log-odds need none. Other scores may have any size, so they go by their spread."""
+    if model.has_probabilities:
+        return 1.0
+    return spread_of(np.concatenate([scores_of(model, rows) for rows, _ in split.sample("kept", 1000)]))
+
+
+def _catches_few(measured: Measured) -> np.ndarray:
+    confusion = measured.outcomes.confusion
     return confusion.diagonal() < FEW_CAUGHT * confusion.sum(axis=1)
 
 
@@ -64,9 +72,9 @@ def _best_mean_f1(tallies: Tallies) -> int:
     )
 
 
-def _notice(model: TableModel, rare: list[str], on_holdout: bool, may_choose: bool) -> Message:
+def _notice(has_threshold: bool, rare: list[str], on_holdout: bool, may_choose: bool) -> Message:
     cause = f"The likeliest class catches few rows of the rare {listed(rare)}"
-    if not model.has_threshold:
+    if not has_threshold:
         cure = Message(". To catch more, pass ", Setting("class_weight", "balanced"), ".")
         return Message(cause, ", and no threshold does better" * may_choose, cure)
     return Message(

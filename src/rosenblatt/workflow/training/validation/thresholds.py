@@ -10,12 +10,14 @@ from scipy.special import expit
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
 from rosenblatt.tables.goals import Goal
-from rosenblatt.tables.model import TableModel
+from rosenblatt.tables.model import TableModel, Threshold
 from rosenblatt.tables.parse.rows import Rows
-from rosenblatt.workflow.evaluation import measure, scores_of
+from rosenblatt.workflow.evaluation import scores_of
 from rosenblatt.workflow.metrics import Outcomes
-from rosenblatt.workflow.training.validation.holdout import Holdout
-from rosenblatt.workflow.training.validation.measuring import Fitted
+from rosenblatt.workflow.training.validation.outcomes import Measured
+from rosenblatt.workflow.training.validation.split import Sample, Split
+
+COMPARED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,43 +32,63 @@ class Tallies:
 Choice = Callable[[Tallies], int]
 
 
-def with_best_threshold(
-    final: Fitted, second: Fitted | None, holdout: Holdout, candidates: np.ndarray, choose: Choice
-) -> tuple[Fitted, Fitted | None, Tallies]:
-    """The final model with the chosen threshold, the second as measured with one, and the choice's tallies.
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """The final model's threshold, and the twin as measured with one."""
 
-    `candidates` are in units of `Fitted.score_unit`. The choice is made on the held-out rows or, with none,
-    on the training rows. Each half of the held-out rows is measured with the choice of the other half.
+    threshold: Threshold
+    twin: Measured | None
+    notices: list[str]
+
+
+def choose_threshold(
+    final: Measured, twin: Measured | None, split: Split, candidates: np.ndarray, choose: Choice
+) -> tuple[Threshold, Measured | None, Tallies]:
+    """The final model's threshold, the twin as measured with one, and the tallies of the choice.
+
+    The choice is made by the twin on the held-out rows or, with none, on the training rows. Each half of the
+    held-out rows is measured with the choice of the other half.
     """
-    tried = [_with_threshold(second or final, candidate) for candidate in candidates]
-    halves = holdout.total("held" if second else "all", partial(_tally, tried), "choosing a threshold")
+    tried = [_with_threshold((twin or final).model, candidate) for candidate in candidates]
+    halves = split.total("held" if twin else "all", partial(_tally, tried), "choosing a threshold")
     best = choose(Tallies(*halves.sum(axis=0)))
-    if (model := _with_threshold(final, candidates[best])).has_threshold:
-        final = replace(
-            final, model=model, outcomes=holdout.total("all", partial(measure, model), "measuring")
-        )
-    if second is not None:
+    threshold = tried[best].threshold
+    if twin is not None:
         crossed = [tried[choose(Tallies(*half))] for half in halves[::-1]]
-        second = replace(
-            second, outcomes=holdout.total("held", partial(_measure_halves, crossed), "measuring")
-        )
-    return final, second, Tallies(*halves.sum(axis=0)[:, best])
+        twin = replace(twin, outcomes=split.total("held", partial(_measure_halves, crossed), "measuring"))
+        if tried[best].has_threshold:
+            threshold = _carried_over(tried[best], final.model, split.sample("kept", COMPARED_ROWS))
+    return threshold, twin, Tallies(*halves.sum(axis=0)[:, best])
 
 
-def reach_goal(
-    goal: Goal, final: Fitted, second: Fitted | None, holdout: Holdout
-) -> tuple[Fitted, Fitted | None, str]:
+def _carried_over(twin: TableModel, final: TableModel, sample: Sample) -> Threshold:
+    """The twin's threshold, for a model whose scores may differ in size. Both have learned from the `sample`.
+
+    With two classes, the final model predicts each for as many of those rows as the twin does.
+    """
+    before, after = (np.concatenate([scores_of(own, rows) for rows, _ in sample]) for own in (twin, final))
+    if before.ndim > 1:
+        factor = 1.0 if final.has_probabilities else spread_of(after) / spread_of(before)
+        return tuple((factor * np.asarray(twin.threshold)).tolist())
+    before, after, threshold = np.sort(before), np.sort(after), np.asarray(twin.threshold)
+    beyond = threshold - np.clip(threshold, before[0], before[-1])
+    return float(np.interp(threshold, before, after) + beyond)
+
+
+def spread_of(scores: np.ndarray) -> float:
+    return float(scores.std(axis=0).mean()) or 1.0
+
+
+def reach_goal(goal: Goal, final: Measured, twin: Measured | None, split: Split) -> Chosen:
     """For a goal that takes rows to find, with a notice of what was reached."""
-    judged, focus = second or final, final.model.focus
-    label, rows = quoted(final.model.labels.names[focus]), "held-out" if second else "training"
+    judged, focus = twin or final, final.model.focus
+    label, rows = quoted(final.model.labels.names[focus]), "held-out" if twin else "training"
     if not judged.outcomes.counts[focus]:
         raise InputError(
             f"No {rows} row is {label}, so {goal} cannot be found. Change ", Setting("holdout"), "."
         )
-    candidates = _between_scores(judged.outcomes, focus) / judged.score_unit
-    final, second, found = with_best_threshold(
-        final, second, holdout, candidates, partial(_nearest, goal, focus)
-    )
+    candidates = _between_scores(judged.outcomes, focus)
+    threshold, twin, found = choose_threshold(final, twin, split, candidates, partial(_nearest, goal, focus))
     right = found.right[focus]
     precision, recall = right / (found.predicted[focus] or 1), right / found.actual[focus]
     if goal.kind == "precision" and precision < goal.value:
@@ -78,9 +100,9 @@ def reach_goal(
         )
     reached = f"precision {precision:.1%} and recall {recall:.1%} for {label}"
     notice = f"The threshold for {goal} was chosen on the {rows} rows, where it has {reached}."
-    if second:
+    if twin:
         notice += " The summary is fairer: it measures each half of them with the other half's choice."
-    return final, second, notice
+    return Chosen(threshold, twin, [notice])
 
 
 def _between_scores(outcomes: Outcomes, focus: int) -> np.ndarray:
@@ -107,9 +129,9 @@ def _nearest(goal: Goal, focus: int, tallies: Tallies) -> int:
     return int(np.where(precision >= goal.value, right + 1, precision).argmax())
 
 
-def _with_threshold(fitted: Fitted, candidate: np.ndarray) -> TableModel:
-    threshold = (candidate * fitted.score_unit + 0.0).tolist()
-    return replace(fitted.model, threshold=tuple(threshold) if candidate.ndim else threshold)
+def _with_threshold(model: TableModel, candidate: np.ndarray) -> TableModel:
+    threshold = (candidate + 0.0).tolist()
+    return replace(model, threshold=tuple(threshold) if candidate.ndim else threshold)
 
 
 def _half_of(codes: np.ndarray) -> np.ndarray:

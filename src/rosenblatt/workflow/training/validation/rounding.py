@@ -11,7 +11,7 @@ from rosenblatt.messages import Message, Setting
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.model import TableModel
 from rosenblatt.training.linear.epochs import InMemory, Source
-from rosenblatt.workflow.training.fitting import Recipe
+from rosenblatt.workflow.training.recipe import Recipe
 
 MOST_ROWS_BY_HAND = 100
 

@@ -1,0 +1,1 @@
+"""Validation rows: which they are, and what they are used to decide."""

@@ -1,0 +1,77 @@
+"""Weigh the scores of several models on validation rows.
+
+One of them is a constant's. So where the others have only learned noise, the blend is that constant.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+PULL = 5.0  # toward the usual factors, so that a few rows cannot move them far: the precision of a prior
+MOST_NEWTON_STEPS, LEAST_FALL = 20, 0.02
+LEAST_FACTOR = 0.01  # of a model that is kept, so that its rows keep their order
+_LEAST_SHARE = 1e-9  # of a class with no rows
+
+
+def constant_scores(class_totals: np.ndarray) -> np.ndarray:
+    """The log-odds of a model that knows only the weight of each class."""
+    logs = np.log(np.maximum(class_totals / (class_totals.sum() or 1), _LEAST_SHARE))
+    return np.diff(logs) if len(logs) == 2 else logs - logs.mean()
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The rows' `weights` add up to their effective number. `usual` has a factor for each model."""
+
+    labels: np.ndarray
+    weights: np.ndarray
+    usual: np.ndarray
+
+    def blend(self, scores: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, float]:
+        """The factors, from 0 up, with the lowest log loss, and the rows' summed loss.
+
+        `scores` has the shape (models, scores, rows).
+        """
+        leads, weights = self._leads(scores), self.weights
+
+        def measure(factors: np.ndarray) -> tuple[float, np.ndarray]:
+            mixed = sum(factor * own for factor, own in zip(factors.tolist(), leads, strict=True))
+            best = mixed.max(axis=0)
+            odds = np.exp(np.maximum(mixed - best, -40))
+            total = odds.sum(axis=0)
+            return float(weights @ (best + np.log(total))), odds / total
+
+        factors = self.usual if start is None else start
+        loss, probabilities = measure(factors)
+        for _ in range(MOST_NEWTON_STEPS):
+            means = (weighted := leads * probabilities).sum(axis=1, dtype=np.float64)
+            gradient = means @ weights + PULL * (factors - self.usual)
+            hessian = np.einsum("akr,bkr->abr", weighted, leads) @ weights - (means * weights) @ means.T
+            step = _newton_step(factors, gradient, hessian)
+            while -gradient @ step > LEAST_FALL:
+                new_loss, new_probabilities = measure(factors + step)
+                if new_loss + self._pull(factors + step) < loss + self._pull(factors):
+                    factors, loss, probabilities = factors + step, new_loss, new_probabilities
+                    break
+                step = step / 2
+            else:
+                break
+        return factors, loss
+
+    def _leads(self, scores: np.ndarray) -> np.ndarray:
+        """Of each class over the row's own."""
+        if scores.shape[1] == 1:
+            scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
+        return scores - scores[:, self.labels, np.arange(len(self.labels))][:, None]
+
+    def _pull(self, factors: np.ndarray) -> float:
+        return PULL / 2 * float(np.square(factors - self.usual).sum())
+
+
+def _newton_step(factors: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
+    """To the lowest point of the quadratic at which no factor is negative."""
+    curvatures, axes = np.linalg.eigh(hessian)
+    roots = np.sqrt(np.maximum(curvatures, 0) + PULL)  # rounding can leave one below 0
+    matrix = (axes * roots).T
+    return nnls(matrix, matrix @ factors - axes.T @ gradient / roots)[0] - factors

@@ -1,0 +1,114 @@
+"""Fit a copy of an estimator on encoded rows."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import clone
+
+from rosenblatt.errors import InputError, RareClassWarning, message_of
+from rosenblatt.messages import Message, Setting, listed, quoted
+from rosenblatt.models.association import AssociationPerceptron
+from rosenblatt.models.base.labels import class_weights
+from rosenblatt.models.base.settings import CLASS_WEIGHT, POSITIVE, one_of
+from rosenblatt.models.perceptron import Perceptron
+from rosenblatt.scale.checkpoints import CheckpointFile
+from rosenblatt.scale.shuffling import digest
+from rosenblatt.tables.encode.encoding import Encoding
+from rosenblatt.tables.encode.labels import Labels
+from rosenblatt.tables.model import TableModel, Threshold
+from rosenblatt.training.linear.epochs import InMemory, Source
+from rosenblatt.training.progress import Callback
+from rosenblatt.training.recording import Recorder
+from rosenblatt.workflow.start import Start
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """What is the same for the fit on all rows and the fit that is measured."""
+
+    estimator: Any
+    labels: Labels
+    threshold: Threshold | None
+    """None for a goal that takes rows to find."""
+    focus: int
+    class_weight: np.ndarray | None
+    callback: Callback | None = None
+    checkpoint: CheckpointFile | None = None
+    start: Start | None = None
+    checksum: int = 0
+    """Of the table, by which a checkpoint knows it."""
+
+    @property
+    def mixes_rows(self) -> bool:
+        return getattr(self.estimator, "shuffle", True)
+
+    def fit(
+        self, encoding: Encoding, rows: Source, recorder: Recorder | None = None
+    ) -> tuple[TableModel, list[str]]:
+        """The model, and the estimator's warnings as notices."""
+        weights, estimator = self.class_weight, clone(self.estimator)
+        by_position = None if weights is None else dict(enumerate(weights.tolist()))
+        if "class_weight" in estimator.get_params():
+            estimator.set_params(class_weight=by_position)
+        elif weights is not None:
+            block = rows.whole()
+            rows = InMemory(
+                replace(
+                    block, weights=weights[block.labels] * (1 if block.weights is None else block.weights)
+                )
+            )
+        extras = fit_extras(estimator, encoding) | ({} if recorder is None else {"recorder": recorder})
+        if self.start is not None:
+            extras |= self.start.for_features(encoding.feature_names).fit_arguments
+        if self.checkpoint is not None:
+            digests = list(rows.scan(digest, features=False))
+            extras["checkpoint"] = self.checkpoint.next_fit(self.checksum, digests, rows.shape, by_position)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            # That warning would name a class by its position. `rare` has its own.
+            warnings.simplefilter("ignore", RareClassWarning)
+            estimator.fit_source(rows, np.arange(len(self.labels.names)), callback=self.callback, **extras)
+        notices = dict.fromkeys(message_of(warning.message) for warning in caught)
+        return TableModel(estimator, encoding, self.labels, self.threshold or 0.0, self.focus), list(notices)
+
+
+def has_units(estimator: Any) -> bool:
+    """If so, it can use the flag of a number that is seldom missing, where a line would only fit noise."""
+    return isinstance(estimator, AssociationPerceptron)
+
+
+def fit_extras(estimator: Any, encoding: Encoding) -> dict[str, Any]:
+    """What a model should know of the features, and cannot tell from the matrix."""
+    group, extras = encoding.schema.group, dict[str, Any]()
+    for column, _, span in (
+        encoding.spans if isinstance(estimator, Perceptron | AssociationPerceptron) else ()
+    ):
+        if group and column.name == group.name and column.kind == "category":
+            extras["group_features"] = span
+    if has_units(estimator):  # they leave to the line the words of text, and what only tells when a row was
+        linear_only = extras["linear_only"] = np.zeros(encoding.width, bool)
+        for column, _, span in encoding.spans:
+            linear_only[span] = column.kind == "text"
+        linear_only[encoding.passing_features] = True
+    return extras
+
+
+def weights_of_classes(setting: Any, labels: Labels, counts: np.ndarray) -> np.ndarray | None:
+    """A weight for each class. The keys of a mapping are labels, spelled as a table might spell them."""
+    if setting in (None, "auto"):
+        return None
+    if isinstance(setting, Mapping):
+        codes = Labels(labels.names).codes(pl.Series([str(label) for label in setting], dtype=pl.String))
+        for code, (label, weight) in zip(codes, setting.items(), strict=True):
+            named = Message(Setting("class_weight"), f" names {quoted(label)}")
+            if code < 0:
+                raise InputError(named, f", but the classes are {listed(labels.names)}.")
+            if not POSITIVE.holds(weight):
+                raise InputError(named, ", whose weight must be a number above 0.")
+        setting = dict(zip(codes, setting.values(), strict=True))
+    (one_of("auto") | CLASS_WEIGHT).check("class_weight", setting)
+    return class_weights(setting, np.arange(len(counts)), counts)

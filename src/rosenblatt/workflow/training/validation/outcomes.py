@@ -1,0 +1,56 @@
+"""How a model does on the rows that it was fitted on, or on the held-out ones."""
+
+import operator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from rosenblatt.tables import TableModel
+from rosenblatt.threads import AHEAD, map_ahead
+from rosenblatt.training.blocks import Block
+from rosenblatt.training.linear.epochs import Source
+from rosenblatt.workflow.evaluation import measure
+from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.training.validation.split import Split
+
+MOST_TRAINING_SCORES = 20_000
+ROWS_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    model: TableModel
+    outcomes: Outcomes
+
+
+def on_held_out_rows(model: TableModel, split: Split) -> Measured:
+    return Measured(model, split.total("held", partial(measure, model), "measuring"))
+
+
+def on_training_rows(model: TableModel, rows: Source) -> tuple[Measured, Outcomes]:
+    """On all of them, and on those that are marked as held out from the twin."""
+    # A sample of the scores is enough to place thresholds between them.
+    every = rows.shape[0] // MOST_TRAINING_SCORES + 1
+    kept, held = reduce(_both_added, rows.scan(partial(_by_side, model, every)))
+    return Measured(model, kept + held), held
+
+
+def _both_added(first: list[Outcomes], second: list[Outcomes]) -> list[Outcomes]:
+    return list(map(operator.add, first, second))
+
+
+def _by_side(model: TableModel, every: int, block: Block) -> list[Outcomes]:
+    def of_some(first: int) -> list[Outcomes]:
+        some = block.take(slice(first, first + ROWS_AT_ONCE))
+        scores, held = (
+            model.scores(some.matrix),
+            np.zeros(len(some), bool) if some.held is None else some.held,
+        )
+        weights = np.ones(len(some)) if some.weights is None else some.weights
+        sides = map(np.flatnonzero, (~held, held))
+        found = (Outcomes.of(model, some.labels[own], scores[own], weights=weights[own]) for own in sides)
+        return [replace(own, ranking=own.ranking.gather_every(every)) for own in found]
+
+    firsts = range(0, len(block), ROWS_AT_ONCE)
+    return reduce(_both_added, map_ahead(of_some, firsts, AHEAD * (len(firsts) > 1)))
