@@ -1,0 +1,38 @@
+"""On tables with every fault of real ones, a model beats guessing, is measured truly and learns on.
+
+`pytest -m slow` draws some hundreds more.
+"""
+
+import numpy as np
+import pytest
+from sklearn.metrics import log_loss
+
+from rosenblatt import AssociationPerceptron, MultilayerPerceptron, Perceptron
+from rosenblatt.workflow import train, update
+from tests.workflow.nasty import Nasty
+
+pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.errors.TableWarning")
+SEEDS = [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1000, 1300))]
+
+
+@pytest.mark.parametrize("model", [Perceptron(), AssociationPerceptron(), MultilayerPerceptron()], ids=repr)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_nasty_table(seed, model):
+    nasty = Nasty.drawn(seed)
+    table, fresh = nasty.rows(0), nasty.rows(9, 10_000)
+    y, n_independent = fresh["y"].to_numpy(), nasty.n_rows // nasty.copies // nasty.group_size
+    result = train(table, model, threshold=0)
+    losses = -np.log(result.model.predict_proba(fresh)[np.arange(len(y)), y].clip(np.finfo(float).eps))
+    constant = -np.log(np.bincount(table["y"]) / len(table))[y].mean()
+    # Each weight that a fit spends on noise costs new rows 1 / 2n. This allows for eight.
+    clearly = 0.02 + 4 / n_independent
+    assert losses.mean() < constant + clearly
+
+    # The twin has learned from fewer rows, and may be the worse for it. It must not seem better.
+    error = losses.std() / np.sqrt(result.summary.holdout.rows / nasty.copies / nasty.group_size)
+    assert -3 * error - 0.02 < result.summary.holdout.log_loss - losses.mean() < 4 * error + 5 * clearly
+
+    learned = result.model
+    for draw in range(1, 6):
+        learned = update(learned, nasty.rows(draw, nasty.n_rows // (1, 4)[seed % 2])).model
+    assert log_loss(y, learned.predict_proba(fresh)) < losses.mean() + clearly
