@@ -58,8 +58,8 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
     early_stopping : bool or None, default=None
         True makes `fit` judge improvement on held-out rows, and return the weights that did best on them.
         False judges by the training rows, and can memorise their noise. None finds by cross-validation how
-        many epochs help, then trains on all rows for no longer. It is the same as False below 100 rows, or
-        if you give `alpha`, no hidden layer, or `n_iter_no_change=None`.
+        many epochs help, then trains on all rows for no longer. It is the same as False below 20 rows, for a
+        truth table, or if you give `alpha`, no hidden layer, or `n_iter_no_change=None`.
     validation_fraction : float, default=0.1
         The share of rows that `early_stopping=True` holds out.
     average : bool, default=True
