@@ -283,3 +283,12 @@ def test_a_large_partition_is_mixed_before_it_is_read_in_runs(monkeypatch):
     rule.mix(sums, len(y))
     assert rule.visits == 1 + len(y)
     assert np.mean((rule.weights().scores(X)[:, 0] > 0) == y) > 0.97
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_a_cluster_counts_a_word_over_all_pieces_and_keeps_no_rare_one(client, tmp_path):
+    odd = {0: "zorqua", 1: "thrice", 900: "thrice", 1800: "thrice", 1999: "zorqua"}
+    lines = (f"note {n} says {odd.get(n, 'ring 555 010 4477')} to us,{n % 2}\n" for n in range(2000))
+    (path := tmp_path / "notes.csv").write_text("note,y\n" + "".join(lines))
+    (encoder,) = train(path, Perceptron(max_iter=2), holdout=0, cluster=client).model.encoding.encoders
+    assert "thrice" in encoder.terms and not any("orq" in term or "4477" in term for term in encoder.terms)

@@ -10,7 +10,7 @@ import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rosenblatt import AssociationPerceptron, load, save
+from rosenblatt import AssociationPerceptron, ClassicPerceptron, Perceptron, load, save
 from rosenblatt.errors import InputError
 from rosenblatt.storage.model_file import read_contents
 from rosenblatt.tables import TableEncoder
@@ -183,9 +183,13 @@ def test_a_sampled_column_is_judged_by_all_its_rows(monkeypatch):
     assert counts.choose(100, False) == ("usual",)
 
 
-@pytest.mark.parametrize(("old", "new"), [(10, 100)])
-def test_an_update_stores_no_rare_name_either(tmp_path, old, new):
-    model = train(letters(old), columns=ColumnOptions(text=["note"])).model
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "estimator", [Perceptron(), Perceptron(half_life=10), ClassicPerceptron(), AssociationPerceptron()]
+)
+@pytest.mark.parametrize(("old", "new"), [(100, 6), (60, 40), (10, 100)])
+def test_an_update_stores_no_rare_name_either(tmp_path, old, new, estimator):
+    model = train(letters(old), estimator, columns=ColumnOptions(text=["note"])).model
     text = kept(update(model, letters(new, "Zorqua wrote", "dented", "dented", "dented")).model, tmp_path)
     assert "dented" in text and "orq" not in text
 

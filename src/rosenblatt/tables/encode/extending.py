@@ -15,7 +15,7 @@ ROOM_TO_GROW = 2  # times the terms that training may keep
 
 
 def extended(
-    encoding: Encoding, statistics: Statistics, n_classes: int, earlier_rows: float = 1
+    encoding: Encoding, statistics: Statistics, n_classes: int, earlier_rows: float
 ) -> tuple[Encoding, np.ndarray]:
     """The wider encoding, and where the present features stand in it. A column's new ones follow its old.
 
