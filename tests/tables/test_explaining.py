@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -89,3 +91,8 @@ def test_sparse_features_are_reasons_too(saved):
 def test_a_model_whose_score_is_no_sum_says_so():
     with pytest.raises(InputError, match="no sum over its columns"):
         train("example:xor", rosenblatt.KernelPerceptron()).model.explain("example:xor")
+
+
+def test_a_short_duration_is_told_with_its_seconds():
+    table = {"lap": [datetime.timedelta(seconds=40), datetime.timedelta(seconds=90)], "y": ["fast", "slow"]}
+    assert [each.reasons[0].value for each in train(table).model.explain(table)] == ["0:00:40", "0:01:30"]

@@ -13,6 +13,7 @@ import scipy
 
 from rosenblatt.errors import InputError
 from rosenblatt.tables.encode.encoding import Encoding
+from rosenblatt.tables.parse.dates import spelled_time
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column
 
@@ -160,7 +161,7 @@ def _spelled(value: float, column: Column) -> str:
         moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=round(value * 86_400))
         return str(moment).removesuffix(" 00:00:00")
     if column.kind == "time":
-        return "{}{}:{:02}".format("-" * (value < 0), *divmod(round(abs(value) * 60), 60))
+        return spelled_time(value, column.unit)
     return (
         f"{100 * value:.12g}%"
         if column.symbol == "%"

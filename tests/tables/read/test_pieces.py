@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rosenblatt import InputError
 from rosenblatt.tables import ReadOptions, limits, read_table
+from rosenblatt.tables.infer.labelled import read_labelled
 from rosenblatt.tables.read import pieces
 from rosenblatt.tables.table import Hints
 
@@ -56,3 +57,12 @@ def test_an_endless_line_is_refused(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text("a,b\n" + "1,x\n" * 50 + "2," + "y" * 5000)
     with pytest.raises(InputError, match="line 52 is longer than"):
         read_in_pieces(tmp_path / "t.csv", 100)
+
+
+@pytest.mark.parametrize(("last", "kind"), [("2024", "number"), ("later", "category")])
+def test_a_number_in_a_folders_name_is_a_number_beside_typed_columns(tmp_path, last, kind):
+    for year in ("2022", last):
+        (folder := tmp_path / f"year={year}").mkdir()
+        pl.DataFrame({"x": [1.5, 2.5], "y": ["a", "b"]}).write_parquet(folder / "part.parquet")
+    first = read_labelled(tmp_path).schema.columns[0]
+    assert (first.name, first.kind) == ("year", kind)

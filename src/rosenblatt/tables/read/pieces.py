@@ -5,6 +5,7 @@ A piece is a function that reads its table, so that it can be sent to a worker a
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -105,15 +106,15 @@ def _folder_keys(path: str, given: str) -> dict[str, str]:
 
 def _finished(piece: Piece, options: ReadOptions, keys: dict[str, str] | None = None) -> Table:
     table = piece()
-    added = [
-        pl.lit(value).alias(name)
-        for name, value in (keys or {}).items()
-        if table.named and name not in table.names
-    ]
+    added = {name: value for name, value in (keys or {}).items() if table.named and name not in table.names}
+    if not added:
+        return replace(table, options=options)
     # They go first, since the target is by default the last column.
-    return replace(
-        table, cells=table.cells.select(*added, pl.all()) if added else table.cells, options=options
-    )
+    cells = table.cells.select(*(pl.lit(value).alias(name) for name, value in added.items()), pl.all())
+    # A folder's name has no type, so its digits are a number even beside columns that have one.
+    whole = [name for name, value in added.items() if re.fullmatch(r"-?(0|[1-9][0-9]{0,14})", value)]
+    numbers = table.numbers | {name: cells[name].cast(pl.Float64) for name in whole}
+    return replace(table, cells=cells, numbers=numbers, options=options)
 
 
 def _read_example(name: str) -> Table:
