@@ -3,7 +3,7 @@
 `pycon` blocks are doctests, `python` blocks are executed, `sh` blocks hold `rosenblatt` commands, and a
 block opened with `csv NAME` is saved as that file. `text` blocks are not run.
 
-`released/` holds the examples of each release's manual, which must keep working. Never edit them.
+`released/` holds the examples of the latest release's manual, which must keep working. Never edit them.
 """
 
 import doctest
@@ -61,20 +61,12 @@ def run_examples(page, command, checker=None):
                 assert outcome.status == 0, f"{line}\n{outcome.err}"
 
 
-def released_pages():
-    """Those whose every example is still in today's manual have run already, and so count as slow."""
-    current = {block for page in PAGES for block in blocks(page)}
-    for page in sorted(ROOT.glob("tests/released/*/*.md")):
-        marks = [pytest.mark.slow] if current.issuperset(blocks(page)) else []
-        yield pytest.param(page, marks=marks, id=f"{page.parent.name}/{page.name}")
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples_run(page, command):
     run_examples(page, command)
 
 
-@pytest.mark.parametrize("page", list(released_pages()))
+@pytest.mark.parametrize("page", sorted(ROOT.glob("tests/released/*/*.md")), ids=lambda page: page.name)
 def test_released_examples_still_run(page, command):
     run_examples(page, command, AnyFigures())
 

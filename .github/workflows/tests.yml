@@ -29,7 +29,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       # With CI set, the tests that need the public data sets or Chromium would fail instead of skipping.
-      - run: env -u CI python .ci/versions.py ${{ matrix.versions }} -n auto
+      - run: env -u CI python .ci/versions.py ${{ matrix.versions }} -n auto -m "not slow"
         shell: bash
 
   checks:
