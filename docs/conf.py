@@ -43,13 +43,13 @@ html_show_search_summary = False  # a browser cannot fetch the summaries of a si
 
 
 def navigation(readme: str) -> str:
-    """Every page: in the order of the README's table, and then those that it leaves out."""
-    listed = re.findall(r"\]\(([\w/-]+\.md)\)", readme.partition("## Manual")[2])
-    present = sorted(
-        page.relative_to(ROOT).as_posix() for pattern in include_patterns for page in ROOT.glob(pattern)
-    )
-    pages = [page for page in dict.fromkeys([*listed, *present]) if page != "README.md"]
-    return "\n```{toctree}\n:hidden:\n\n" + "\n".join(pages) + "\n```\n"
+    """The README's groups of pages. Sphinx warns of a page that is in none."""
+    trees = []
+    for group in readme.partition("## Manual")[2].split("\n### ")[1:]:
+        caption, _, table = group.partition("\n")
+        pages = "\n".join(re.findall(r"\]\(([\w/-]+\.md)\)", table))
+        trees.append(f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n")
+    return "".join(trees)
 
 
 def public_objects(module_name: str) -> dict[str, Any]:
