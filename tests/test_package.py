@@ -12,8 +12,8 @@ import rosenblatt
 # From the top down: each may import only from those after it.
 LAYERS = [
     *("__main__", "cli", "demos", "visual", "workflow", "scale", "storage", "tables"),
-    *("datasets", "separability", "models", "training", "kernels"),
-    *("scores", "threads", "destinations", "errors", "messages"),
+    *("datasets", "separability", "models", "training", "predictors", "kernels"),
+    *("features", "matrices", "scores", "threads", "destinations", "errors", "messages"),
     "version",
 ]
 PACKAGE = Path(rosenblatt.__file__).parent

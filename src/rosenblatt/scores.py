@@ -11,6 +11,10 @@ MOST_LOSS = -math.log(np.finfo(float).eps)
 _AGAINST = np.array([1.0, -1.0])  # turns a lone score into the log-odds against each class
 
 
+def count_scores(n_classes: int) -> int:
+    return 1 if n_classes == 2 else n_classes
+
+
 def winners(scores: np.ndarray, zero_fires: bool = False) -> np.ndarray:
     """The class numbers that scores predict. A tie goes to the earlier class, unless a lone 0 fires."""
     scores = _columns(scores)

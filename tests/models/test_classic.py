@@ -10,12 +10,11 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Perceptron as Peer
 
-from rosenblatt import ClassicPerceptron, InputError, load, save
+from rosenblatt import ClassicPerceptron, InputError, load, matrices, save
 from rosenblatt.datasets import example, make_clouds
+from rosenblatt.predictors.line import Weights
 from rosenblatt.storage.onnx_export import export_onnx
-from rosenblatt.training import blocks
 from rosenblatt.training.linear import pocket
-from rosenblatt.training.weights import Weights
 from rosenblatt.workflow import train
 from tests import twins
 from tests.twins import AND, GRID, XOR, integer_tables
@@ -214,7 +213,7 @@ def test_partial_fits_and_warm_starts_equal_epochs(settings):
 def test_splitting_an_epoch_into_short_calls_changes_nothing(monkeypatch, shuffle):
     X, y = example("wine")
     whole = ClassicPerceptron(max_iter=9, shuffle=shuffle).fit(X, y)
-    monkeypatch.setattr(blocks, "WORK_PER_CALL", 700)
+    monkeypatch.setattr(matrices, "WORK_PER_CALL", 700)
     split = ClassicPerceptron(max_iter=9, shuffle=shuffle).fit(X, y)
     assert_same_weights(split, whole)
     assert_array_equal(split.history_, whole.history_)

@@ -12,7 +12,6 @@ from rosenblatt import (
     load,
     save,
 )
-from rosenblatt.models.growing import with_more_features
 
 PLACES, NEW = np.array([0, 2, 3]), [1, 4]
 MODELS = [
@@ -33,7 +32,7 @@ def test_new_features_change_no_score_until_they_are_learned_from(model, form, n
     X = random.normal(size=(200, 5))
     y = X[:, PLACES[:n_classes]].argmax(axis=1)
     before = model.fit(form(X[:, PLACES]), y).decision_function(X[:, PLACES])
-    grown = with_more_features(model, PLACES, 5)
+    grown = model.with_more_features(PLACES, 5)
     save(grown, tmp_path / "model")  # loading checks that every array has the new width
     for each in (grown, load(tmp_path / "model")):
         assert_allclose(each.decision_function(form(X)), before, atol=1e-5)

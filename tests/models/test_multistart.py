@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rosenblatt import ClassicPerceptron, MultiStartPerceptron
+from rosenblatt import ClassicPerceptron, MultiStartPerceptron, matrices
 from rosenblatt.datasets import example, make_clouds, make_species
 from rosenblatt.models import multistart
-from rosenblatt.training import blocks
 from rosenblatt.training.linear import race
 from tests import twins
 from tests.twins import integer_tables
@@ -79,7 +78,7 @@ def test_ranks_by_real_accuracy_and_then_by_margin(name):
 def test_threads_groups_and_call_lengths_change_nothing(monkeypatch, name, n_jobs, cache, work):
     expected = MultiStartPerceptron(max_iter=12, shuffle=True).fit(*example(name))
     monkeypatch.setattr(race, "BYTES_PER_THREAD", cache)
-    monkeypatch.setattr(blocks, "WORK_PER_CALL", work)
+    monkeypatch.setattr(matrices, "WORK_PER_CALL", work)
     model = MultiStartPerceptron(max_iter=12, shuffle=True, n_jobs=n_jobs).fit(*example(name))
     for attribute in model._part("run") | {"coef_": None, "intercept_": None}:
         assert_array_equal(getattr(model, attribute), getattr(expected, attribute), attribute)

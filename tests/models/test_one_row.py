@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, load, save
-from rosenblatt.models.growing import with_more_features
 from rosenblatt.training.margin.tails import BLUNDER
 
 X, Y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
@@ -160,7 +159,7 @@ def test_a_setting_that_goes_bad_between_rows_is_refused(learner):
 
 
 def test_a_model_that_learned_row_by_row_can_be_copied_saved_and_widened(learner, tmp_path):
-    wide, twins = with_more_features(copy.copy(learner), np.arange(3), 4), [copy.copy(learner)]
+    wide, twins = copy.copy(learner).with_more_features(np.arange(3), 4), [copy.copy(learner)]
     save(copy.copy(learner), tmp_path / "model")
     twins += [load(tmp_path / "model"), pickle.loads(pickle.dumps(learner))]
     for rows in (slice(1, 2), slice(2, 3), slice(3, 9), slice(9, 10)):

@@ -19,7 +19,7 @@ from benchmarks import default
 from benchmarks.rivals import LOGISTIC, OURS, RIVALS, Split, fitted
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, RareClassWarning, Recorder, load
 from rosenblatt.datasets import example, make_clouds, make_gate
-from rosenblatt.training.linear import epochs
+from rosenblatt.training import sources
 from tests.twins import GRID, NAND, XOR
 
 
@@ -220,8 +220,8 @@ def test_a_large_matrix_is_not_copied():
 
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
 def test_a_large_matrix_sorted_by_class_gives_one_model_on_any_number_of_threads(monkeypatch, layout):
-    monkeypatch.setattr(epochs, "MOST_VALUES_COPIED", 1000)
-    monkeypatch.setattr(epochs, "VALUES_GATHERED", 20_000)
+    monkeypatch.setattr(sources, "MOST_VALUES_COPIED", 1000)
+    monkeypatch.setattr(sources, "VALUES_GATHERED", 20_000)
     X, y, truth = logistic_rows(40_001, 3)
     rows = np.argsort(y)
     one, three = (Perceptron(n_jobs=jobs).fit(layout(X[rows]), y[rows]) for jobs in (None, 3))

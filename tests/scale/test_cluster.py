@@ -30,7 +30,7 @@ from rosenblatt import (
 from rosenblatt.datasets import example, make_clouds
 from rosenblatt.scale import connection, fit_on_cluster, mixing
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory
+from rosenblatt.training.sources import InMemory
 from rosenblatt.workflow import train
 from tests import twins
 from tests.models.test_association import TEST, chequers
@@ -65,7 +65,7 @@ def by_class():
 def dealt(client, X, y, n_blocks, n_partitions):
     parts = np.array_split(np.arange(len(y)), n_blocks)
     blocks = [mixing.share(client, Block(X[part], y[part].astype(np.int32))) for part in parts]
-    yield mixing.OnCluster(client, blocks, y.max() + 1, n_partitions, seed=0)
+    yield mixing.OnCluster(client, blocks, n_partitions, seed=0)
 
 
 def test_a_local_cluster_listens_on_loopback_and_serves_no_dashboard(client):

@@ -40,7 +40,7 @@ pytestmark = pytest.mark.usefixtures("small_pieces")
 def test_the_cache_gives_back_every_row_once(table, layout, n_blocks, seed):
     X, _ = table
     numbers = np.arange(len(X), dtype=np.int32)
-    with pytest.MonkeyPatch.context() as patch, closing(disk.OnDisk(len(X), seed)) as cache:
+    with pytest.MonkeyPatch.context() as patch, closing(disk.OnDisk(seed)) as cache:
         patch.setattr(disk, "BATCH_BYTES", 200)
         cache.fill(Block(layout(X[part]), part) for part in np.array_split(numbers, n_blocks))
         batches = list(cache.map(lambda block: block))
@@ -54,7 +54,7 @@ def test_the_cache_gives_back_every_row_once(table, layout, n_blocks, seed):
 
 def test_every_batch_of_a_sorted_input_is_a_fair_sample():
     labels = np.repeat(np.int32([0, 1]), 20_000)
-    with closing(disk.OnDisk(2, seed=0)) as cache:
+    with closing(disk.OnDisk(seed=0)) as cache:
         cache.fill(Block(np.ones((len(part), 1)), part) for part in np.array_split(labels, 7))
         shares = list(cache.map(lambda block: block.labels.mean()))
     assert len(shares) > 20
@@ -64,7 +64,7 @@ def test_every_batch_of_a_sorted_input_is_a_fair_sample():
 def test_a_half_life_and_a_penalty_work_on_disk_as_in_memory(monkeypatch):
     monkeypatch.setattr(disk, "BATCH_BYTES", 20_000)
     X, y, model = reversal()
-    with closing(disk.OnDisk(2, seed=0)) as cache:
+    with closing(disk.OnDisk(seed=0)) as cache:
         cache.fill(Block(X[part], y[part]) for part in np.array_split(np.arange(len(y)), 7))
         streamed = clone(model).fit_source(cache, np.arange(2))
     assert_allclose(streamed.coef_, model.fit(X, y).coef_, atol=0.1)
@@ -378,7 +378,7 @@ def test_the_scaling_of_a_sorted_stream_is_that_of_all_its_rows(monkeypatch, rar
     monkeypatch.setattr(columns, "MEASURED_ROWS", 200)
     monkeypatch.setattr(disk, "BATCH_BYTES", 20_000)
     X = np.c_[np.linspace(0, 1, 4000), np.arange(4000) == 77 if rare else np.arange(4000) % 2]
-    with closing(disk.OnDisk(2, seed=0)) as cache:
+    with closing(disk.OnDisk(seed=0)) as cache:
         cache.fill(Block(part, np.zeros(len(part), np.int32)) for part in np.split(X, 20))
         stats = columns.stats_of(cache, columns.robust_stats)
     assert stats.n_rows == len(X) and stats.varies.all()

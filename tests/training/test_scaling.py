@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.weights import Weights
 from tests.twins import integer_tables
 
 LAYOUTS = st.sampled_from([np.array, sparse.csr_array])

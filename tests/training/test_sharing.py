@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from rosenblatt import ClassicPerceptron, InputError
+from rosenblatt import ClassicPerceptron, InputError, matrices
 from rosenblatt.datasets import make_clouds
+from rosenblatt.predictors.line import Weights
+from rosenblatt.scores import count_scores
 from rosenblatt.threads import side_by_side
 from rosenblatt.training import blocks
 from rosenblatt.training.linear import sharing
-from rosenblatt.training.linear.rules import ClassicRule, signed_steps
+from rosenblatt.training.linear.classic import ClassicRule, signed_steps
 from rosenblatt.training.recording import Recorder
-from rosenblatt.training.weights import Weights
 
 LEAST_SHARE = sharing.LEAST_SHARE_OF_A_CALL
 pytestmark = pytest.mark.filterwarnings(
@@ -29,7 +30,7 @@ def small_tables_get_threads():
         for name in ("LEAST_SHARE_OF_A_CALL", "LEAST_BYTES_FETCHED", "LEAST_ROW_BYTES"):
             patch.setattr(sharing, name, 0)
         patch.setattr(sharing, "MOST_ROWS_IN_A_BLOCK", 7)
-        patch.setattr(blocks, "WORK_PER_CALL", 8000)
+        patch.setattr(matrices, "WORK_PER_CALL", 8000)
         yield
 
 
@@ -94,7 +95,7 @@ def test_pockets_recordings_and_streamed_blocks_do_not_depend_on_threads(n_class
         model, recorder = ClassicPerceptron(max_iter=1, shuffle=True, pocket=True, n_jobs=n_jobs), Recorder()
         model.fit(X, y, recorder=recorder)
         steps = signed_steps(1.0, np.ones(n_classes))
-        rule = ClassicRule(Weights.zeros(n_classes, 9, np.float32), steps, True, "negative")
+        rule = ClassicRule(Weights.zeros(count_scores(n_classes), 9, np.float32), steps, True, "negative")
         rule.spare_threads = n_jobs - 1
         counts = [rule.sweep_block(blocks.Block(X, y), 0, number, 0) for number in range(2)]
         runs.append([model.coef_, [update.row for update in recorder.updates], counts, rule.weights().coef])
@@ -129,7 +130,7 @@ def test_one_threads_failure_ends_the_endless_work_of_the_others(failing, error)
 
 
 def test_a_small_fit_starts_no_thread(monkeypatch):
-    monkeypatch.setattr(blocks, "WORK_PER_CALL", 50_000_000)
+    monkeypatch.setattr(matrices, "WORK_PER_CALL", 50_000_000)
     monkeypatch.setattr(sharing, "LEAST_SHARE_OF_A_CALL", LEAST_SHARE)
     monkeypatch.setattr(sharing, "side_by_side", lambda *_: pytest.fail("a thread was started"))
     X, y = np.random.default_rng(0).normal(size=(2000, 9)).astype(np.float32), np.arange(2000) % 5

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from rosenblatt import ClassicPerceptron, Perceptron, Recorder
 from rosenblatt.datasets import example
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.linear import cycles
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual import narration
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import read_points

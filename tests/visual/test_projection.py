@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from matplotlib.path import Path
 from scipy import sparse
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import winners
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.palette import look
 from rosenblatt.visual.drawing.points import Points

@@ -22,7 +22,7 @@ from rosenblatt.workflow.training.validation.split import Split, holdout_quotas
 def model_of(classes):
     """A stand-in for a model whose scores are log-odds."""
     return SimpleNamespace(
-        labels=SimpleNamespace(names="abcd"[:classes]), has_probabilities=True, predictor=None
+        labels=SimpleNamespace(names="abcd"[:classes]), has_probabilities=True, fitted=None
     )
 
 

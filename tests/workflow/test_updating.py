@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 
 from rosenblatt import ClassicPerceptron, MultilayerPerceptron, MultiStartPerceptron, load, save
 from rosenblatt.errors import InputError
-from rosenblatt.models.growing import with_more_features
 from rosenblatt.scale import disk
 from rosenblatt.tables.encode.extending import extended
 from rosenblatt.tables.encode.statistics import Statistics
@@ -52,9 +51,9 @@ def test_new_words_and_categories_are_learned_and_the_old_kept():
 def test_a_wider_encoding_gives_the_same_scores_before_it_learns():
     model, new = train(notes(300, "fine", "poor"), holdout=0).model, notes(300, "finer", "awful", 1)
     table = read_labelled(new, None, ColumnOptions())
-    encoding, places = extended(model.encoding, Statistics.of(table.rows, table.schema), 2)
+    encoding, places = extended(model.encoding, Statistics.of(table.rows, table.schema), 2, 0)
     wider = replace(
-        model, encoding=encoding, predictor=with_more_features(model.estimator, places, encoding.width)
+        model, encoding=encoding, fitted=model.estimator.with_more_features(places, encoding.width)
     )
     assert encoding.width > model.encoding.width
     assert [encoding.feature_names[place] for place in places] == model.feature_names

@@ -10,8 +10,8 @@ from rosenblatt.datasets import Dataset, make_clouds
 from rosenblatt.demos import Picture, Story
 from rosenblatt.messages import counted
 from rosenblatt.models.classic import ClassicPerceptron
+from rosenblatt.predictors.line import Weights
 from rosenblatt.separability import check_separability
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual import animate, plot_boundary, plot_history, plot_update
 from rosenblatt.visual.boundary import draw_straight
 from rosenblatt.visual.drawing import marks

@@ -64,7 +64,7 @@ def _fill_scaling(
     stats: np.ndarray,
     n_rows: int,
     settings: Settings,
-    n_classes: int,
+    n_free_scores: int,
     centres: np.ndarray,
     factors: np.ndarray,
 ) -> float:
@@ -73,7 +73,7 @@ def _fill_scaling(
     for j in range(stats.shape[1] - 1):
         column, centre, factor = _column(stats, n_rows, j), 0.0, 1.0
         if settings.standardize:
-            centre, factor = formulas.centres_and_factors(column, settings.fit_intercept, n_classes)
+            centre, factor = formulas.centres_and_factors(column, settings.fit_intercept, n_free_scores)
             offsets, n_filled = offsets + (centre * factor) ** 2, n_filled + formulas.is_filled(column)
         centres[j], factors[j] = centre, factor
         square_length += formulas.mean_squares(column, centre, factor)
@@ -178,9 +178,9 @@ def learn_row(
     (n_scores, width), n_rows = coef.shape, int(past[N_ROWS, -1])
     n_classes, last, average = max(n_scores, 2), past[N_STATS:][:n_scores], past[N_STATS:][n_scores:]
     old_centres, old_factors, centres, factors = room[0], room[1], room[2], room[3]
-    _fill_scaling(past, n_rows, settings, n_classes, old_centres, old_factors)
+    _fill_scaling(past, n_rows, settings, n_classes - 1, old_centres, old_factors)
     n_varying = _take_in(past, n_rows, row[0], room[FITTED_TAILS])
-    square_length = _fill_scaling(past, n_rows + 1, settings, n_classes, centres, factors)
+    square_length = _fill_scaling(past, n_rows + 1, settings, n_classes - 1, centres, factors)
     if settings.standardize:
         _cap(last, old_centres, old_factors, factors, n_rows)
         _cap(average, old_centres, old_factors, factors, n_rows)

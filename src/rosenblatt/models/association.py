@@ -7,13 +7,16 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.utils import Tags
 
+from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
+from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.probabilities import LogOddsClassifier
-from rosenblatt.models.base.rule import RuleClassifier
+from rosenblatt.models.base.margin import MarginClassifier
 from rosenblatt.models.entries.association import ENTRY
+from rosenblatt.predictors.contributions import split_scores
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.threads import count_threads
-from rosenblatt.training.association.contributions import split_scores
 from rosenblatt.training.association.early import EarlyRows
 from rosenblatt.training.association.inputs import (
     BoundedInputs,
@@ -24,11 +27,7 @@ from rosenblatt.training.association.inputs import (
 )
 from rosenblatt.training.association.pilot import make_plan
 from rosenblatt.training.association.rule import Pace, Schedule, UnitRule
-from rosenblatt.training.association.units import Units, score_with_units
-from rosenblatt.training.association.wiring import Wiring
 from rosenblatt.training.association.work import MOST_LINE_EPOCHS, Work, choose_shape
-from rosenblatt.training.blocks import Matrix, explain_non_finite
-from rosenblatt.training.linear.epochs import InMemory, Source
 from rosenblatt.training.loop import Checkpoint, Run
 from rosenblatt.training.margin.columns import robust_scaling, stats_of
 from rosenblatt.training.margin.inputs import Inputs
@@ -38,17 +37,14 @@ from rosenblatt.training.margin.rule import MarginRule, Steps
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.scoring import Score
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping
-from rosenblatt.training.validation.blending import constant_scores
-from rosenblatt.training.validation.offsets import group_offsets
-from rosenblatt.training.weights import Weights
 
 LINE_GAIN = 2.0  # of the plain line, as in `Perceptron` at its defaults
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
+class AssociationPerceptron(MarginClassifier):
     """A perceptron for tables that a line cannot fit, with probabilities. It needs no pipeline and no tuning.
 
     Each association unit fires when a few tests such as `x3 > 41.5` come out a certain way. The units are
@@ -104,11 +100,10 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
     random_state: int | np.random.RandomState | None = 0
     verbose: bool = False
 
-    shuffle = True
+    least_gap_share = 0.0  # a unit can use even one gap
     _entry = ENTRY
-    _saved = saved.line_and_units(Weights, Units, Wiring) + saved.Saved(
+    _saved = saved.LINE_AND_UNITS + saved.Saved(
         training={
-            "memory": ("_memory", saved.memory()),
             "pace": ("_pace", saved.fields(Pace, line_boost=saved.plain(float), gain=saved.plain(float))),
             "last_unit_weights": ("_last_tables", saved.optional(saved.UNIT_WEIGHTS)),
             "early_rows": (
@@ -153,27 +148,34 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         elif positions is None:
             positions = self._scores(matrix).argmax(axis=1)
         which = np.broadcast_to(scores[positions], matrix.shape[0])
-        return split_scores(self.line_, self.units_, matrix, which)
+        return split_scores(self.predictor_, matrix, which)
 
     def _matrix(self, X: Any, *, reset: bool) -> Matrix:
         return refuse_infinity(super()._matrix(X, reset=reset))
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        with explain_non_finite(None):
-            return self._scorer()(matrix)
+    @property
+    def predictor_(self) -> UnitPredictor:
+        return UnitPredictor(self.line_, self.units_, count_threads(self.n_jobs))
 
-    def _scorer(self) -> Score:
-        return partial(score_with_units, self.line_, self.units_, count_threads(self.n_jobs))
+    def _scores(self, matrix: Matrix) -> np.ndarray:
+        with explain_non_finite(None):  # NaN is never the cause
+            return self.predictor_.scores(matrix)
 
     def _restore(self, parts: dict[str, dict[str, Any]]) -> None:
         super()._restore(parts)
-        early = getattr(self, "_early", None)
+        early = self._early if "training" in parts else None
         if early is not None and not np.isin(early.labels, range(len(self.classes_))).all():
             raise ValueError("early_rows has a label that is not a class")
 
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)
         self._early: EarlyRows | None = None
+
+    def _widen(self, wider: Widening) -> None:
+        super()._widen(wider)
+        self.line_: Weights = self.line_.widened(wider)
+        self.units_: Units = self.units_.widened(wider)
+        self._early = self._early and wider.fields(self._early, "matrix")
 
     def _advice_at_max_iter(self) -> None:
         """Rows without noise gain a little from every epoch, so this is an ordinary way to end."""
@@ -184,10 +186,10 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         callback: Callback | None,
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
-        **extras: Any,
+        features: Features | None = None,
     ) -> None:
         with explain_non_finite(None):
-            self._conclude(self._wire_and_learn(source, callback, checkpoint, **extras), source)
+            self._conclude(self._wire_and_learn(source, callback, checkpoint, features), source)
 
     def _fit_batch(self, source: Source) -> None:
         early = None
@@ -208,14 +210,13 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         source: Source,
         callback: Callback | None,
         checkpoint: Checkpoint | None,
-        linear_only: np.ndarray | None = None,
-        group_features: slice | None = None,
+        features: Features | None = None,
     ) -> Run:
-        """No unit may test the `linear_only` columns. The `group_features` tell the groups apart."""
-        (n_rows, width), n_scores = source.shape, 1 if len(self.classes_) == 2 else len(self.classes_)
+        (n_rows, width), n_scores = source.shape, self._n_scores
         shape = choose_shape(self.n_units, self.depth, n_rows, n_scores)
         inputs, steps, stats = self._see(source, source.on_one(find_fills), no_bounds(width))
-        allowed = np.ones(width, bool) if linear_only is None else ~linear_only
+        # Words are too many for the units, and tests of a trend would learn what happened on single days.
+        allowed = np.ones(width, bool) if features is None else ~features.are("word", "time_trend")
         work = Work(inputs, steps, stats, allowed, n_rows, source.n_partitions, shape, self.max_iter)
         plan = source.on_one(partial(make_plan, work))
         if len(plan.gains):
@@ -227,7 +228,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
             line, tables = rule.memory().average.times(with_units), with_units * rule.tables()[1]
             if alone:
                 line = line.plus(work.fit_line(source).memory().average.times(alone))
-            constant = constant_scores(steps.class_weights * source.class_totals(len(self.classes_)))
+            constant = steps.target.constant_for(source)
             line = Weights(line.coef, line.intercept + of_constant * constant)
             memory = Memory(line, line, float(n_rows))
         else:  # nothing to test, as with words alone
@@ -237,12 +238,10 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
             line = plain.memory().average.times(SampleLoss(source, plain).calibration(average=True))
             memory = replace(plain.memory(), last=line, average=line).counting_as(n_rows)
             tables = np.empty((*plan.wiring.shape, n_scores), np.float32)
-        self.line_: Weights = line.require_finite()
-        self.units_: Units = Units(plan.wiring, tables, plan.counts, inputs.bounds)
-        if group_features is not None:
-            self.line_ = line.plus(group_offsets(source, self._scorer(), steps.class_weights, group_features))
-            memory = memory.restarted_at(self.line_)
-        self._memory: Memory = memory
+        self.line_ = line.require_finite()
+        self.units_ = Units(plan.wiring, tables, plan.counts, inputs.bounds)
+        self._memory = memory
+        self.line_ = self._with_group_offsets(line, source, steps.target, features)
         self._pace: Pace = plan.pace
         self._last_tables: np.ndarray | None = None  # unless they differ from the averaged ones
         return run
@@ -253,7 +252,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         inputs, steps, _ = self._see(source, wiring.fills, self.units_.bounds)
         if earlier is not None:
             past = past.rescaled(
-                robust_scaling(earlier, True, len(self.classes_)), inputs.scaling, earlier.n_rows
+                robust_scaling(earlier, True, steps.target.n_free_scores), inputs.scaling, earlier.n_rows
             )
         if len(average):
             tables = average if self._last_tables is None else self._last_tables, average
@@ -283,7 +282,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         self, source: Source, fills: np.ndarray, bounds: np.ndarray
     ) -> tuple[BoundedInputs, Steps, ColumnStats]:
         """Take in the rows' columns and weights, and work out the line's inputs and steps."""
-        earlier, n_classes = self._stats, len(self.classes_)
+        earlier = self._stats
         # Wider bounds would let a weight reach values that it was not learned on. So only a column that has
         # had no spread, or no bounds, gets new ones.
         is_settled = np.isfinite(bounds[0]) & (bounds[0] < bounds[1])
@@ -291,14 +290,7 @@ class AssociationPerceptron(LogOddsClassifier, RuleClassifier):
         stats = stats_of(source, partial(bounded_stats, fills, bounds, earlier))
         self._stats = stats = stats if earlier is None else earlier.merged(stats, RECENCY)
         bounds = np.where(is_settled, bounds, [np.minimum(stats.lows, fills), np.maximum(stats.highs, fills)])
-        plain = Inputs.of(stats, True, True, n_classes)
+        steps = self._steps(source, stats, LINE_GAIN, fit_intercept=True)
+        plain = Inputs.of(stats, True, True, steps.target.n_free_scores)
         inputs = BoundedInputs(**vars(plain), fills=fills, bounds=bounds).whitened(source)
-        weights = self._class_weights(source)
-        self._see_weight(weights @ source.class_totals(n_classes))
-        weights = weights * self._relative_factor(stats.n_rows)
-        n_weights = (int(stats.varies.sum()) + 1) * (n_classes - 1)
-        return (
-            inputs,
-            Steps(LINE_GAIN, n_weights, weights, True, self._seed + self._epochs_seen * 2**32),
-            stats,
-        )
+        return inputs, steps, stats

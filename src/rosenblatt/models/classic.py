@@ -6,24 +6,25 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from rosenblatt.errors import InputError, warn_caller
+from rosenblatt.features import Widening
 from rosenblatt.kernels.classic import Counts
 from rosenblatt.messages import Message, Setting
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.linear import LinearClassifier
 from rosenblatt.models.base.rule import RuleClassifier, Train
 from rosenblatt.models.entries.classic import ENTRY
+from rosenblatt.predictors.line import DecimalWeights, Weights
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.threads import count_threads
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.decimals import DecimalRule, DecimalWeights
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.training.linear.classic import ClassicRule, Ties, signed_steps
+from rosenblatt.training.linear.decimals import DecimalRule
 from rosenblatt.training.linear.pocket import Pocket
-from rosenblatt.training.linear.rules import ClassicRule, Ties, signed_steps
 from rosenblatt.training.loop import Checkpoint, Run
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
+from rosenblatt.training.sources import Source
 from rosenblatt.training.stopping import Stopping
-from rosenblatt.training.weights import Weights
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -190,7 +191,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
 
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)
-        start = Weights.zeros(len(self.classes_), self.n_features_in_, dtype)
+        start = Weights.zeros(self._n_scores, self.n_features_in_, dtype)
         self.coef_, self.intercept_, self._last = start.coef, start.intercept, None
         self.exact_ = False
         if self.init == "normal":
@@ -199,6 +200,12 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
             self.coef_ = drawn[:, 1:].astype(dtype)
             if self.fit_intercept:
                 self.intercept_ = drawn[:, 0]
+
+    def _widen(self, wider: Widening) -> None:
+        super()._widen(wider)
+        self.coef_ = wider.columns(self.coef_)
+        self.coef_init_: np.ndarray | None = wider.columns(self.coef_init_)
+        self._last = self._last and self._last.widened(wider)
 
     def _stopping(self, source: Source, rule: ClassicRule) -> Stopping:
         return Stopping(self.max_iter, source.shape[0], tol=self.tol)
@@ -228,7 +235,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
     def _learn(self, source: Source, train: Train) -> Run:
         start = self._last or self._weights()
         coef = start.coef.astype(np.result_type(start.coef, source.dtype), copy=False)
-        start, class_weights = Weights(coef, start.intercept), self._class_weights(source)
+        start, class_weights = Weights(coef, start.intercept), self._target(source).weights
         steps = signed_steps(self.eta0, class_weights)
         rule = self._rule(self._fitting_shapes(start), steps, source)
         rule.spare_threads = count_threads(self.n_jobs) - 1
@@ -255,7 +262,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
             start.intercept,
         )
         rule = ClassicRule(
-            start, signed_steps(self.eta0, self._class_weights(block)), self.fit_intercept, self.ties
+            start, signed_steps(self.eta0, self._target(block).weights), self.fit_intercept, self.ties
         )
         tally, scores = rule.visit_alone(rule.prepare(block))
         self.coef_init_, self.intercept_init_, self.pocket_interval_ = start.coef, start.intercept, None

@@ -7,22 +7,23 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from rosenblatt.features import Widening
 from rosenblatt.kernels.dual import UpdateLog
+from rosenblatt.matrices import Matrix
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.online import OnlineClassifier
 from rosenblatt.models.entries.kernel import ENTRY
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import winners
-from rosenblatt.training.blocks import Matrix
-from rosenblatt.training.dual.functions import KernelName, Similarity, Units
+from rosenblatt.training.dual.functions import KernelName, Metric, Similarity
 from rosenblatt.training.dual.predictor import DualPredictor
 from rosenblatt.training.dual.trainer import DualRule, DualTrainer, stacked
-from rosenblatt.training.linear.epochs import Source
 from rosenblatt.training.loop import Run
 from rosenblatt.training.order import RowOrder
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.sources import Source
 from rosenblatt.training.stopping import Stopping
-from rosenblatt.training.weights import Weights
 
 # Most similarities are far below 1. A full step in the bias, which moves every score, would drown them.
 _CURVED_BIAS_INPUT = 0.1
@@ -38,7 +39,7 @@ _VOTES = saved.fields(
 class _Attempt(NamedTuple):
     """An epoch over a batch, which the model may or may not adopt."""
 
-    units: Units
+    metric: Metric
     trainer: DualTrainer
     mistakes: int
     updates: int
@@ -145,8 +146,9 @@ class KernelPerceptron(OnlineClassifier):
         },
     )
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        return self._predictor.scores(matrix)
+    @property
+    def predictor_(self) -> DualPredictor:
+        return self._predictor
 
     @cached_property
     def _predictor(self) -> DualPredictor:
@@ -170,7 +172,14 @@ class KernelPerceptron(OnlineClassifier):
         self._design, self._visits = self._current_design(), 0
         self._idle_visits = 0  # in batches without an update: the next update brings them into the average
         self._log: UpdateLog | None = None
-        self._last = self._lags = Weights.zeros(len(self.classes_), 0)
+        self._last = self._lags = Weights.zeros(self._n_scores, 0)
+
+    def _widen(self, wider: Widening) -> None:
+        """Its weights are by stored row. A factor of 0 keeps a new feature out of the distances."""
+        super()._widen(wider)
+        self._use(Metric(wider.fields(self._scaling, "centres", "factors"), self.gamma_))
+        self.support_vectors_: Matrix = wider.columns(self.support_vectors_)
+        self.__dict__.pop("_predictor", None)
 
     def _fit(self, source: Source, callback: Callback | None) -> None:
         block, report = source.whole(), reporter(callback, self.verbose)
@@ -178,7 +187,7 @@ class KernelPerceptron(OnlineClassifier):
         stopping = Stopping(self.max_iter or usual, len(block))
         with source.explain_non_finite(), np.errstate(all="ignore"):
             stats, steps = self._see(source)
-            trainer = self._trainer(block.matrix, stats, Units(self._scaling, self.gamma_))
+            trainer = self._trainer(block.matrix, stats, Metric(self._scaling, self.gamma_))
             order = RowOrder(len(block), self._shuffle_seed())
             counts, reason = [], None
             while reason is None:
@@ -194,19 +203,19 @@ class KernelPerceptron(OnlineClassifier):
         block, earlier = source.whole(), self._stats
         order = RowOrder(len(block), self._shuffle_seed()).epoch(self._epochs_seen)
 
-        def attempt(stats: ColumnStats, units: Units) -> _Attempt:
-            trainer = self._trainer(block.matrix, stats, units)
-            return _Attempt(units, trainer, *trainer.run_epoch(block.labels, steps, order))
+        def attempt(stats: ColumnStats, metric: Metric) -> _Attempt:
+            trainer = self._trainer(block.matrix, stats, metric)
+            return _Attempt(metric, trainer, *trainer.run_epoch(block.labels, steps, order))
 
         with source.explain_non_finite(), np.errstate(all="ignore"):
             stats, steps = self._see(source)
-            latest = self._units_for(stats)
+            latest = self._metric_for(stats)
             try:
-                kept = attempt(earlier or stats, Units(self._scaling, self.gamma_))
+                kept = attempt(earlier or stats, Metric(self._scaling, self.gamma_))
             except FloatingPointError:  # as for a polynomial of rows far beyond the earlier ones
                 kept = attempt(stats, latest)
-            if kept.updates and not kept.units.is_near(latest):
-                # Other units move every score. That has to pay, and it counts as an update.
+            if kept.updates and not kept.metric.is_near(latest):
+                # Another metric moves every score. That has to pay, and it counts as an update.
                 other = attempt(stats, latest)
                 if other.updates < kept.updates or stats.n_rows - len(block) < _SETTLING_ROWS:
                     kept = other._replace(updates=other.updates + 1)
@@ -219,7 +228,7 @@ class KernelPerceptron(OnlineClassifier):
                     updates=1
                 )  # the last weights are right, and their average has to catch up
             if kept.updates or earlier is None:
-                self._use(kept.units)
+                self._use(kept.metric)
                 self._adopt(kept.trainer, block.matrix, settled=False)
             else:
                 self._idle_visits += len(block)
@@ -232,23 +241,24 @@ class KernelPerceptron(OnlineClassifier):
         block, stats = source.whole(), self._see_columns(source.column_stats)
         if not self._visits:
             self.support_vectors_ = block.matrix[:0]
-            self._use(self._units_for(stats))
-        return stats, self._relative(self._row_weights(block), stats)  # so that the margin keeps its meaning
+            self._use(self._metric_for(stats))
+        weights = self._target(block).row_weights(block)
+        return stats, self._relative(weights, stats)  # so that the margin keeps its meaning
 
-    def _units_for(self, stats: ColumnStats) -> Units:
+    def _metric_for(self, stats: ColumnStats) -> Metric:
         centre = self.fit_intercept or self.kernel == "rbf"  # for the others, it would be an intercept
         scaling = stats.rescaling(self._scaling if self._visits else None, self.standardize, centre)
         if self.kernel == "rbf":  # centring changes no distance, and saves their digits
             scaling = Scaling(stats.scaling(standardize=True, centre=True).centres, scaling.factors)
         spread = float(np.square(np.sqrt(stats.variances) * scaling.factors).sum())
-        return Units(scaling, 1 / (spread or 1.0) if isinstance(self.gamma, str) else float(self.gamma))
+        return Metric(scaling, 1 / (spread or 1.0) if isinstance(self.gamma, str) else float(self.gamma))
 
-    def _use(self, units: Units) -> None:
-        self._scaling: Scaling = units.scaling
-        self.gamma_: float = units.gamma
+    def _use(self, metric: Metric) -> None:
+        self._scaling: Scaling = metric.scaling
+        self.gamma_: float = metric.gamma
 
-    def _trainer(self, matrix: Matrix, stats: ColumnStats, units: Units) -> DualTrainer:
-        similarity, scaling = self._similarity(units.gamma), units.scaling
+    def _trainer(self, matrix: Matrix, stats: ColumnStats, metric: Metric) -> DualTrainer:
+        similarity, scaling = self._similarity(metric.gamma), metric.scaling
         margin = float(self.margin * similarity.own(stats.mean_square_length(scaling)))
         bias_input = 1.0 if self.kernel == "linear" else _CURVED_BIAS_INPUT
         rule = DualRule(similarity, margin, self.fit_intercept * bias_input, int(self.budget or 2**62))

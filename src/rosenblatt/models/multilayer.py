@@ -9,15 +9,19 @@ import numpy as np
 from scipy.special import expit, softmax
 from sklearn.utils.metaestimators import available_if
 
+from rosenblatt.errors import InputError
+from rosenblatt.models.base.estimator import TRAIN_AGAIN
 from rosenblatt.models.base.network import LayeredModel
 from rosenblatt.models.base.online import OnlineClassifier
 from rosenblatt.models.entries.multilayer import ENTRY
-from rosenblatt.training.blocks import Block, Matrix
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.network import losses, trials
 from rosenblatt.training.network.descent import Objective
+from rosenblatt.training.network.predictor import NetworkPredictor
 from rosenblatt.training.network.trials import TrialMonitor
 from rosenblatt.training.progress import Callback, Progress, reporter
+from rosenblatt.training.sources import Source
+from rosenblatt.training.targets import Audit
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Fold, Splitter
 
@@ -109,8 +113,12 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
 
     partial_fit = available_if(LayeredModel._takes_batches)(OnlineClassifier.partial_fit)
 
+    @property
+    def has_probabilities(self) -> bool:
+        return (self._design["loss"] if self.__sklearn_is_fitted__() else self.loss) == "cross_entropy"
+
     def _gives_probabilities(self) -> bool:
-        if getattr(self, "_design", vars(self))["loss"] != "cross_entropy":
+        if not self.has_probabilities:
             raise AttributeError('predict_proba needs loss="cross_entropy".')
         return True
 
@@ -120,16 +128,24 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
         scores = self.decision_function(X)
         return expit(np.column_stack([-scores, scores])) if scores.ndim == 1 else softmax(scores, axis=1)
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        return self._outputs(matrix, _ROUNDING)
+    @property
+    def predictor_(self) -> NetworkPredictor:
+        return NetworkPredictor(self._network(), self._scaling, _ROUNDING)
+
+    def require_online(self) -> None:
+        if self.solver == "lbfgs":
+            raise InputError(
+                f"A {type(self).__name__} with the solver lbfgs needs all its rows at once. {TRAIN_AGAIN}"
+            )
+        super().require_online()
 
     def _n_outputs(self) -> int:
-        return 1 if len(self.classes_) == 2 else len(self.classes_)
+        return self._n_scores
 
     def _fit(self, source: Source, callback: Callback | None) -> None:
         block, report = source.whole(), reporter(callback, self.verbose)
         splitter = Splitter.of(block)
-        shrinking = Shrinking.of(block, splitter, self._class_weights(block))
+        shrinking = Shrinking.of(block, splitter, self._target(block))
         folds = (
             trials.validation_folds(splitter, block.matrix, self._seed)
             if self._guards_against_noise()
@@ -147,7 +163,8 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
             scores = [own.scores[min(self.n_iter_, len(own.scores)) - 1] for own in tried]
             factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores)
             self._network_of(self._parameters).shrink(factor, shrinking.constant)
-        self._warn_of_unpredicted(source.audit(self._scores, len(self.classes_)).predicted, source)
+        audit = Audit.of_source(self.predictor_.scores, len(self.classes_), source)
+        self._warn_of_unpredicted(audit.predicted, source)
 
     def _trial(
         self, block: Block, fold: Fold, shrinking: Shrinking, report: Callback, name: str
@@ -169,4 +186,5 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
         self._train_on_batch(self._objective_for(source.whole()))
 
     def _objective_for(self, block: Block) -> Objective:
-        return self._objective(block.matrix, block.labels, self._row_weights(block), _LOSSES[self.loss])
+        weights = self._target(block).row_weights(block)
+        return self._objective(block.matrix, block.labels, weights, _LOSSES[self.loss])

@@ -9,17 +9,17 @@ import numpy as np
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.linear import LinearClassifier
 from rosenblatt.models.entries.multistart import ENTRY
+from rosenblatt.predictors.line import Weights
 from rosenblatt.threads import count_threads
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory, Source
+from rosenblatt.training.linear.classic import ClassicRule, signed_steps
 from rosenblatt.training.linear.race import Runner, judge
-from rosenblatt.training.linear.rules import ClassicRule, signed_steps
 from rosenblatt.training.loop import Run, make_history, run_to_stop
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping
-from rosenblatt.training.weights import Weights
 
 AUTO_SPREAD = 3.0  # the first scores' standard deviation, in units of one update's effect on a typical score
 MOST_KEPT_BYTES = 512 * 2**20
@@ -139,7 +139,7 @@ class MultiStartPerceptron(LinearClassifier):
         )
         shuffle_seed = seed if self.shuffle else None
         runner = Runner(scaled, float(self.eta0), self.max_iter, shuffle_seed, count_threads(self.n_jobs))
-        shape = Weights.zeros(len(self.classes_), self.n_features_in_).coef.shape
+        shape = self._n_scores, self.n_features_in_
         random = np.random.default_rng(seed)
         self._make_room(shape, scaling)
 

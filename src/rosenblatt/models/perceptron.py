@@ -9,18 +9,19 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
 from rosenblatt.kernels.classic import Counts
 from rosenblatt.kernels.online import N_ROWS, Settings
 from rosenblatt.messages import Message
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.linear import LinearClassifier
-from rosenblatt.models.base.probabilities import LogOddsClassifier
-from rosenblatt.models.base.rule import RuleClassifier, Train
+from rosenblatt.models.base.margin import MarginClassifier
+from rosenblatt.models.base.rule import Train
 from rosenblatt.models.entries.perceptron import ENTRY
+from rosenblatt.predictors.line import Weights
 from rosenblatt.threads import count_threads
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory, Source
 from rosenblatt.training.loop import Checkpoint, Run
 from rosenblatt.training.margin import trials
 from rosenblatt.training.margin.columns import robust_stats, stats_of
@@ -29,19 +30,18 @@ from rosenblatt.training.margin.loss import LongRows, LossStopping, SampleLoss
 from rosenblatt.training.margin.memory import Memory, weighted_by_age
 from rosenblatt.training.margin.one_row import learn_one_row, pack, unpack
 from rosenblatt.training.margin.penalty import Penalty
-from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.margin.tails import Line, TailFit, Tails
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping, unfinished
-from rosenblatt.training.validation.offsets import group_offsets
-from rosenblatt.training.weights import Weights
 
 GAIN = 16.0  # over `margin`: how far a whole first update moves a typical row's log-odds
 
 
-class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
+class Perceptron(LinearClassifier, MarginClassifier):
     """An accurate linear classifier with probabilities, which needs no pipeline and no tuning.
 
     It scales the columns in a way that wild values cannot spoil. An update adds the row to its own class and
@@ -115,7 +115,6 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
     _saved = saved.Saved(
         prediction={"log_odds": ("_log_odds", saved.plain(bool))},
         training={
-            "memory": ("_memory", saved.memory()),
             "tails": (
                 "_tails",
                 saved.optional(
@@ -197,12 +196,10 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         callback: Callback | None,
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
-        group_features: slice | None = None,
+        features: Features | None = None,
     ) -> None:
         with self._by_age(source) as rows:
-            self._fit_by(
-                partial(self._learn, group_features=group_features), rows, callback, recorder, checkpoint
-            )
+            self._fit_by(partial(self._learn, features=features), rows, callback, recorder, checkpoint)
 
     def _fit_batch(self, source: Source) -> None:
         with self._by_age(source) as rows:
@@ -215,11 +212,26 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
 
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)
-        zeros = Weights.zeros(len(self.classes_), self.n_features_in_)
+        zeros = Weights.zeros(self._n_scores, self.n_features_in_)
         self._memory = Memory(zeros, zeros)
         self._tails: Tails | None = None
 
-    def _learn(self, source: Source, train: Train, group_features: slice | None = None) -> Run:
+    def _widen(self, wider: Widening) -> None:
+        super()._widen(wider)
+        self.__dict__.pop("_packed", None)
+        self.coef_ = wider.columns(self.coef_)
+        self._tails = self._tails and wider.fields(self._tails, "blunders", "fitted")
+
+    def keep_score_scale(self, earlier: Self) -> None:
+        """A model of format 1 goes on in log-odds, where its threshold would mean something else."""
+        if earlier._log_odds:
+            return
+        learned = (earlier._memory.average if earlier.average else earlier._memory.last).coef
+        factor = float(np.linalg.norm(earlier.coef_) / np.linalg.norm(learned)) if learned.any() else 1.0
+        self._adopt(self._weights().times(factor))
+        self._log_odds = False
+
+    def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
         rule = self._rule(source)
         rows_seen = rule.visits + source.shape[0]
         run = train(rule)
@@ -238,10 +250,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
             if not is_batch and rows_seen == source.shape[0] and self._guards_against_noise(source):
                 self._shrink(source, rule, long_rows)
             self._follow_tails(source, rule, long_rows, TailFit.held)
-        if group_features is not None:
-            offsets = group_offsets(source, self._scorer(), rule.state.class_weights, group_features)
-            self._adopt(self._weights().plus(offsets))
-            self._memory = self._memory.restarted_at(self._weights())
+        self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
         return run
 
     def _follow_tails(
@@ -250,7 +259,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         if not len(long_rows.numbers):
             return
         line, only_tails = Line(self._weights(), self._stats, self._tails), rule.penalty is not None
-        fit = TailFit(line, source.shape[0], rule.state.class_weights, self.fit_intercept, only_tails)
+        fit = TailFit(line, source.shape[0], rule.target, self.fit_intercept, only_tails)
         line = source.on_one(partial(step, fit, long_rows))
         self._stats, self._tails = line.stats, line.tails
         if not np.array_equal(line.weights.coef, self.coef_):
@@ -267,7 +276,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         fit = partial(
             _trial, self.get_params() | {"random_state": self._seed, "verbose": False}, self.classes_
         )
-        facts = rule.state.class_weights, rule.n_weights, long_rows, self._seed
+        facts = rule.target, rule.n_weights, long_rows, self._seed
         if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
             self._memory = memory
             self._adopt(memory.average)
@@ -279,7 +288,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         past = pack(self._stats, self._memory) if "_stats" in own or "_memory" in own else self._packed
         weight = 1.0 if block.weights is None else block.weights.item()
         if self.class_weight is not None:
-            weight *= self._class_weights(block).item(block.labels.item())
+            weight *= self._target(block).weights.item(block.labels.item())
         weight_before = self._weight_seen
         self._see_weight(weight)
         weight *= self._relative_factor(past.item(N_ROWS, -1) + 1)
@@ -301,51 +310,35 @@ class Perceptron(LinearClassifier, LogOddsClassifier, RuleClassifier):
         return unpack(self._packed)[0]
 
     @cached_property
-    def _memory(self) -> Memory:
+    def _memory(self) -> Memory:  # type: ignore[override]
         return unpack(self._packed)[1]
 
     def _gain(self) -> float | None:
         return GAIN / self.margin if self.margin else None
 
-    def _draws(self) -> int:
-        """The seed of the chances in the coming epochs."""
-        return self._seed + self._epochs_seen % 2**31 * 2**32
-
     def _rule(self, source: Source) -> MarginRule:
         """Take in the rows' columns and weights, and get ready to learn from them."""
-        n_rows, n_classes, past, earlier = source.shape[0], len(self.classes_), self._memory, self._stats
+        n_rows, past, earlier = source.shape[0], self._memory, self._stats
         self.__dict__.pop("_packed", None)
         stats = stats_of(source, partial(robust_stats, earlier=earlier))
         if earlier is not None:
             stats = earlier.merged(stats, RECENCY)
             stats = self._tails.kept_in(stats, earlier) if self._tails else stats
         self._stats = stats
-        inputs = Inputs.of(stats, self.standardize, self.fit_intercept, n_classes)
+        steps = self._steps(source, stats, self._gain(), self.fit_intercept)
+        n_free_scores = steps.target.n_free_scores
+        inputs = Inputs.of(stats, self.standardize, self.fit_intercept, n_free_scores)
         if earlier is not None and self.standardize:
-            before = Inputs.of(earlier, True, self.fit_intercept, n_classes).scaling
+            before = Inputs.of(earlier, True, self.fit_intercept, n_free_scores).scaling
             past = past.rescaled(before, inputs.scaling, earlier.n_rows)
         if self.half_life is not None:
             past = past.faded(self.half_life, n_rows)
-        steps = self._steps(source, stats, inputs)
+        steps = replace(steps, penalty=self._penalty(stats, inputs), n_rows=n_rows)
         if steps.penalty is None:  # which is on the weights of single columns
             inputs = inputs.whitened(source)
         rule = MarginRule(inputs, steps, past)
         rule.spare_threads = count_threads(self.n_jobs) - 1
         return rule
-
-    def _steps(self, source: Source, stats: ColumnStats, inputs: Inputs) -> Steps:
-        # The rows' weights average 1, so that the margin keeps its meaning.
-        weights = self._class_weights(source)
-        self._see_weight(weights @ source.class_totals(len(weights)))
-        return Steps(
-            gain=self._gain(),
-            n_weights=(int(stats.varies.sum()) + 1) * (len(weights) - 1),
-            class_weights=weights * self._relative_factor(stats.n_rows),
-            fit_intercept=self.fit_intercept,
-            seed=self._draws(),
-            penalty=self._penalty(stats, inputs),
-            n_rows=source.shape[0],
-        )
 
     def _penalty(self, stats: ColumnStats, inputs: Inputs) -> Penalty | None:
         if self.penalty is None or not self.alpha:

@@ -82,7 +82,7 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         """A number for each row, or a row of numbers if `y` had columns."""
         self._require_fitted()
         scaling = self._target_scaling
-        predictions = self._outputs(self._matrix(X, reset=False)) / scaling.factors + scaling.centres
+        predictions = self.predictor_.scores(self._matrix(X, reset=False)) / scaling.factors + scaling.centres
         return predictions[:, 0] if self._flat_targets else predictions
 
     def _stops_early(self, n_rows: int) -> bool:

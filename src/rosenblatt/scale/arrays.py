@@ -68,7 +68,7 @@ def fit_on_cluster(
         settings = {"classes": classes, "allow_nan": get_tags(model).input_tags.allow_nan}
         blocks = client.map(_block, rows, labels, range(len(rows)), **settings, pure=False)
         seed = model._draw_seed()
-        source = OnCluster(client, blocks, len(classes), n_partitions, seed)
+        source = OnCluster(client, blocks, n_partitions, seed)
         del futures, rows, labels, blocks  # lets the workers free them
         model.fit_source(source, classes, callback=callback)
     if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):

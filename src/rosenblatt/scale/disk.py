@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.matrices import Matrix
 from rosenblatt.scale.scratch import Scratch
 from rosenblatt.scale.shuffling import cut_at, shuffled
 from rosenblatt.threads import map_ahead
-from rosenblatt.training.blocks import Block, Matrix
-from rosenblatt.training.linear.epochs import CutsShort, Result, Source
-from rosenblatt.training.linear.rules import Rule
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.order import RowOrder
+from rosenblatt.training.rules import Rule
+from rosenblatt.training.sources import CutsShort, Result, Source
 
 _OPTIONAL_TYPES = np.float64, np.int64, np.bool_, np.int64, np.float64  # of `Block.optional`
 BATCH_BYTES = 16 * 2**20
@@ -47,10 +48,9 @@ _Slices = list[tuple[_Stored, int, int]]  # with the first row and the end of ea
 class OnDisk(Source):
     """A cache of blocks. With `seed` None they keep their order, as the classic rule needs."""
 
-    def __init__(self, n_classes: int, seed: int | None) -> None:
+    def __init__(self, seed: int | None) -> None:
         self._scratch, self._seed = Scratch(), seed
         self._stored: list[_Stored] = []
-        self._totals = np.zeros(n_classes)
         self._derivations: tuple[Callable[[Block], Block], ...] = ()
         self.shape = (0, 0)
 
@@ -66,11 +66,10 @@ class OnDisk(Source):
         self.is_mixed = self._seed is not None and n_mixed > 1
 
     def _numbered(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """The blocks with their rows' numbers. They are added to the shape and the totals on the way."""
+        """The blocks with their rows' numbers. They are added to the shape on the way."""
         for block in blocks:
-            first, self.dtype = self.shape[0], block.matrix.dtype
+            first, self.dtype, self._label_type = self.shape[0], block.matrix.dtype, block.labels.dtype
             self.shape = first + len(block), block.matrix.shape[1]
-            self._totals += block.class_totals(len(self._totals))
             yield block.numbered(first)
 
     def _write(self, numbered: tuple[int, Block]) -> _Stored:
@@ -105,7 +104,7 @@ class OnDisk(Source):
 
     def _read(self, slices: _Slices, features: bool = True) -> Block:
         gather = self._scratch.gather
-        labels = gather([(stored.labels, start, stop) for stored, start, stop in slices], np.int32)
+        labels = gather([(stored.labels, start, stop) for stored, start, stop in slices], self._label_type)
         optional = [
             None if offset is None else gather([(own.optional[k], a, b) for own, a, b in slices], dtype)
             for k, (offset, dtype) in enumerate(zip(self._stored[0].optional, _OPTIONAL_TYPES, strict=True))
@@ -145,17 +144,13 @@ class OnDisk(Source):
         """If most rows stay, they are derived as they are read. Fewer repay a cache of their own."""
         twin = copy.copy(self)
         twin._derivations = (*self._derivations, derive)
-        sizes, totals = zip(*twin.scan(partial(_describe, len(self._totals)), features=False), strict=True)
-        twin.shape, twin._totals = (sum(sizes), self.shape[1]), np.sum(totals, axis=0)
+        twin.shape = sum(twin.scan(len, features=False)), self.shape[1]
         if 2 * twin.shape[0] > self.shape[0]:
             yield twin
             return
-        with closing(OnDisk(len(self._totals), self._seed)) as cache:
+        with closing(OnDisk(self._seed)) as cache:
             cache.fill(self.map(derive))
             yield cache
-
-    def class_totals(self, n_classes: int) -> np.ndarray:
-        return self._totals
 
     def epochs(self, rule: Rule, seed: int | None) -> "_EpochsOnDisk":
         return _EpochsOnDisk(self, rule, seed)
@@ -168,10 +163,6 @@ def _on_each(
         return [function(block)] if len(block := read(number)) else []
 
     return chain.from_iterable(map_ahead(apply, range(count)))
-
-
-def _describe(n_classes: int, block: Block) -> tuple[int, np.ndarray]:
-    return len(block), block.class_totals(n_classes)
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ import numpy as np
 
 from rosenblatt.scale.shuffling import cut_at, joined, shuffled
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import CutsShort, Result, Source
-from rosenblatt.training.linear.rules import Rule
 from rosenblatt.training.order import RowOrder
+from rosenblatt.training.rules import Rule
+from rosenblatt.training.sources import CutsShort, Result, Source
 
 Future = Any
 
@@ -34,25 +34,22 @@ LEAST_RUNS, LONGEST_RUN = 8192, 64  # in a partition, and in rows
 class OnCluster(Source):
     """Deals `blocks`, which are futures, among `n_partitions`. No row comes to the client."""
 
-    def __init__(
-        self, client: Any, blocks: Sequence[Future], n_classes: int, n_partitions: int, seed: int
-    ) -> None:
+    def __init__(self, client: Any, blocks: Sequence[Future], n_partitions: int, seed: int) -> None:
         self.client = client
         firsts = accumulate(client.gather(client.map(len, blocks, pure=False))[:-1], initial=0)
         numbered = client.map(Block.numbered, blocks, list(firsts), pure=False)
-        self._adopt(_deal(client, numbered, n_partitions, seed), n_classes)
+        self._adopt(_deal(client, numbered, n_partitions, seed))
 
-    def _adopt(self, partitions: list[Future], n_classes: int) -> None:
-        facts = self.client.gather(self.client.map(_describe, partitions, n_classes=n_classes, pure=False))
-        self.partitions = [own for own, (totals, _, _) in zip(partitions, facts, strict=True) if totals.any()]
+    def _adopt(self, partitions: list[Future]) -> None:
+        facts = self.client.gather(self.client.map(_describe, partitions, pure=False))
+        self.partitions = [own for own, (shape, _) in zip(partitions, facts, strict=True) if shape[0]]
         self.n_partitions, self.is_mixed = len(self.partitions), len(self.partitions) > 1
-        self._totals = np.sum([totals for totals, _, _ in facts], axis=0)
-        _, (_, width), self.dtype = facts[0]
-        self.shape = (sum(shape[0] for _, shape, _ in facts), width)
+        (_, width), self.dtype = facts[0]
+        self.shape = (sum(shape[0] for shape, _ in facts), width)
 
     def derived(self, derive: Callable[[Block], Block]) -> AbstractContextManager[Source]:
         twin, shared = copy.copy(self), [share(self.client, derive)] * self.n_partitions
-        twin._adopt(self.client.map(_apply, shared, self.partitions, pure=False), len(self._totals))
+        twin._adopt(self.client.map(_apply, shared, self.partitions, pure=False))
         return nullcontext(twin)
 
     def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
@@ -67,9 +64,6 @@ class OnCluster(Source):
         return lambda function: self.client.submit(
             _apply, share(self.client, function), held, pure=False
         ).result()
-
-    def class_totals(self, n_classes: int) -> np.ndarray:
-        return self._totals
 
     def epochs(self, rule: Rule, seed: int | None) -> "_MixedEpochs":
         settings = {"rule": share(self.client, rule.fork()), "seed": seed}
@@ -133,8 +127,8 @@ def _cut(block: Block, shares: Sequence[int], seed: tuple[int, ...]) -> list[Blo
     return [block.take(slice(start, stop)) for start, stop in pairwise(cuts)]
 
 
-def _describe(block: Block, n_classes: int) -> tuple[np.ndarray, tuple[int, int], np.dtype]:
-    return block.class_totals(n_classes), block.matrix.shape, block.matrix.dtype
+def _describe(block: Block) -> tuple[tuple[int, int], np.dtype]:
+    return block.matrix.shape, block.matrix.dtype
 
 
 def _apply(function: Callable[[Block], Result], block: Block) -> Result:

@@ -22,7 +22,7 @@ from rosenblatt.tables.read.reading import FileAccount
 from rosenblatt.tables.table import Table
 from rosenblatt.threads import AHEAD, map_ahead
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory, Result, Source
+from rosenblatt.training.sources import InMemory, Result, Source
 
 FEWEST_PARTITIONS = 8  # so that a small file keeps a few workers busy too
 PIECES_PER_PARTITION = 4
@@ -38,12 +38,7 @@ class Store(Protocol):
         """Apply a function to the number and the content of these pieces, where each one is."""
 
     def source(
-        self,
-        encode: Callable[[int, Any], Block],
-        numbers: Sequence[int],
-        n_classes: int,
-        seed: int,
-        mix: bool,
+        self, encode: Callable[[int, Any], Block], numbers: Sequence[int], seed: int, mix: bool
     ) -> AbstractContextManager[Source]:
         """Their encoded rows, to train on. With `mix`, each block is a random sample of them all."""
 
@@ -126,14 +121,9 @@ class Spooled:
 
     @contextmanager
     def source(
-        self,
-        encode: Callable[[int, Table], Block],
-        numbers: Sequence[int],
-        n_classes: int,
-        seed: int,
-        mix: bool,
+        self, encode: Callable[[int, Table], Block], numbers: Sequence[int], seed: int, mix: bool
     ) -> Iterator[Source]:
-        with closing(OnDisk(n_classes, seed if mix else None)) as cache:
+        with closing(OnDisk(seed if mix else None)) as cache:
             cache.fill(self.map(encode, numbers))
             yield cache
 
@@ -179,16 +169,11 @@ class Distributed:
 
     @contextmanager
     def source(
-        self,
-        encode: Callable[[int, Table], Block],
-        numbers: Sequence[int],
-        n_classes: int,
-        seed: int,
-        mix: bool,
+        self, encode: Callable[[int, Table], Block], numbers: Sequence[int], seed: int, mix: bool
     ) -> Iterator[Source]:
         """The rows are always mixed: partitions of one class each would learn nothing of use."""
         assert self._n_partitions is not None
-        yield OnCluster(self._client, self._futures(encode, numbers), n_classes, self._n_partitions, seed)
+        yield OnCluster(self._client, self._futures(encode, numbers), self._n_partitions, seed)
 
 
 def _ignoring_number(function: Callable[[Table], Result], number: int, table: Table) -> Result:

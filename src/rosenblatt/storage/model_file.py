@@ -15,8 +15,8 @@ from safetensors.numpy import save_file
 from rosenblatt.destinations import StrPath, Version, atomic_write, cannot_write
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting
+from rosenblatt.models.loaded import LOADERS
 from rosenblatt.models.registry import BY_CLASS_NAME
-from rosenblatt.models.stand_ins import STAND_INS
 from rosenblatt.storage.codec import Allowance, Tensors, decode, encode
 from rosenblatt.storage.migrations import FORMAT_VERSION, migrated
 from rosenblatt.version import __version__
@@ -77,14 +77,14 @@ def load(path: StrPath) -> Any:
             raise ValueError(f"unknown model {contents['estimator']!r}")
         entry, build = BY_CLASS_NAME[contents["estimator"]], partial(_estimator, path, contents)
         table = contents["table"]
-        stand_in = STAND_INS[entry.stand_in](entry, contents, build) if table and entry.stand_in else None
-    predictor = stand_in or build()
+        loaded = LOADERS[entry.loader](entry, contents, build) if table and entry.loader else None
+    fitted = loaded or build()
     if table is None:
-        return predictor
+        return fitted
     from rosenblatt.tables.model import TableModel  # loads Polars, which a bare estimator does not need
 
     with _checking(path):
-        return TableModel.from_metadata(table, predictor)
+        return TableModel.from_metadata(table, fitted)
 
 
 def _estimator(path: StrPath, contents: dict[str, Any]) -> Any:

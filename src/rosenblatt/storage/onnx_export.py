@@ -11,9 +11,11 @@ import numpy as np
 
 from rosenblatt.destinations import StrPath, atomic_write
 from rosenblatt.errors import InputError
+from rosenblatt.predictors.line import LinePredictor
+from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.scores import fires_at_zero
 from rosenblatt.storage.onnx_columns import Input, encoding_graph, raw_inputs
-from rosenblatt.storage.onnx_scores import DOUBLE, Node, line_of, scoring_nodes
+from rosenblatt.storage.onnx_scores import DOUBLE, Node, scoring_nodes
 from rosenblatt.storage.onnx_ties import tie_keeping_nodes
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.table import column_names
@@ -48,7 +50,7 @@ def export_onnx(
     ...     export_onnx(model, f"{folder}/birds.onnx")
     ['kg']
     """
-    _check_expressible(model)
+    _exportable(model)
     if probabilities:
         model.require_probabilities()
     try:
@@ -59,7 +61,7 @@ def export_onnx(
     n_classes, label_type = len(model.labels.names), helper.np_dtype_to_tensor_dtype(model.classes_.dtype)
     outputs = {
         "label": (label_type, ["rows"]),
-        "scores": (DOUBLE, ["rows", len(line_of(model.estimator)[1])]),
+        "scores": (DOUBLE, ["rows", len(_exportable(model).line.intercept)]),
     }
     constants |= {"threshold": np.array(model.threshold, np.float64), "classes": model.classes_}
     nodes += _decision(n_classes, fires_at_zero(model.estimator))
@@ -129,8 +131,8 @@ def named_inputs(model: TableModel) -> list[Input]:
 
 def _scores(model: TableModel, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
     if model.is_linear and not model.has_probabilities:
-        return tie_keeping_nodes(model.estimator, features, model.encoding.is_sparse)
-    return scoring_nodes(model.estimator, features)
+        return tie_keeping_nodes(_exportable(model).line, features, model.encoding.is_sparse)
+    return scoring_nodes(_exportable(model), features)
 
 
 def _decision(n_classes: int, zero_fires: bool) -> list[Node]:
@@ -161,14 +163,15 @@ def _raw_scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], l
     return names, graph.constants | constants, graph.nodes + scoring
 
 
-def _check_expressible(model: TableModel) -> None:
-    if not (model.is_linear or hasattr(model.estimator, "units_")):
+def _exportable(model: TableModel) -> LinePredictor | UnitPredictor:
+    if not isinstance(predictor := model.predictor, LinePredictor | UnitPredictor):
         raise InputError(
             f"Only linear models and association units export to ONNX, and this is a "
             f"{type(model.estimator).__name__}. Train one of those, or hand on the model file itself."
         )
-    if (size := line_of(model.estimator)[0].size) > MOST_WEIGHTS:
+    if (size := predictor.line.coef.size) > MOST_WEIGHTS:
         raise InputError(f"The model has {size:,} weights, and ONNX export takes {MOST_WEIGHTS:,}.")
+    return predictor
 
 
 def _scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[Node]]:

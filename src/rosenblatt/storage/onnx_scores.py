@@ -4,34 +4,32 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.predictors.line import LinePredictor
+from rosenblatt.predictors.units import UnitPredictor, Units
+
 Node = tuple[str, list[str], str, dict[str, Any]]
 INT64, DOUBLE = 7, 11  # ONNX's numbers for these types
 
 
-def line_of(estimator: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and the intercepts of a linear model, or of the line beside association units."""
-    if hasattr(estimator, "line_"):
-        return estimator.line_.coef, estimator.line_.intercept
-    return estimator.coef_, estimator.intercept_
-
-
-def scoring_nodes(estimator: Any, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
+def scoring_nodes(
+    predictor: LinePredictor | UnitPredictor, features: str
+) -> tuple[dict[str, np.ndarray], list[Node]]:
     """The constants and nodes that lead from the float64 matrix named `features` to `scores`."""
-    coef, intercept = line_of(estimator)
+    coef, intercept = predictor.line.coef, predictor.line.intercept
     constants = {"weights": np.asarray(coef, np.float64).T, "intercept": np.asarray(intercept, np.float64)}
     nodes: list[Node] = []
-    if hasattr(estimator, "units_"):
-        constants["floors"], constants["ceilings"] = np.asarray(estimator.units_.bounds, np.float64)
+    if isinstance(predictor, UnitPredictor):
+        constants["floors"], constants["ceilings"] = np.asarray(predictor.units.bounds, np.float64)
         nodes += [("Max", [features, "floors"], "raised", {}), ("Min", ["raised", "ceilings"], "bounded", {})]
     nodes.append(("MatMul", ["bounded" if nodes else features, "weights"], "sums", {}))
-    if not (hasattr(estimator, "units_") and len(estimator.units_.weights)):
+    if not (isinstance(predictor, UnitPredictor) and len(predictor.units.weights)):
         return constants, [*nodes, ("Add", ["sums", "intercept"], "scores", {})]
-    tables, tests = _unit_nodes(estimator.units_, features)
+    tables, tests = _unit_nodes(predictor.units, features)
     nodes += [("Add", ["sums", "intercept"], "from_line", {}), *tests]
     return constants | tables, [*nodes, ("Add", ["from_line", "from_units"], "scores", {})]
 
 
-def _unit_nodes(units: Any, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
+def _unit_nodes(units: Units, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
     """These lead to `from_units`. Encoded rows hold no NaN, so a test for it never holds, here as there.
 
     Each level of tests adds a bit to the number of the unit that fires in each group.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.predictors.line import DecimalWeights, Weights
 from rosenblatt.storage.onnx_columns import Graph
 from rosenblatt.storage.onnx_scores import Node
 
@@ -13,19 +14,17 @@ MOST_ORDERED = 2**12
 _LANES = 4
 
 
-def tie_keeping_nodes(
-    estimator: Any, features: str, sparse: bool
-) -> tuple[dict[str, np.ndarray], list[Node]]:
+def tie_keeping_nodes(line: Weights, features: str, sparse: bool) -> tuple[dict[str, np.ndarray], list[Node]]:
     """`scoring_nodes` for a line, which sums as the library does, and applies `with_exact_ties`."""
     graph = Graph("line_")
-    coef, intercept = np.asarray(estimator.coef_, np.float64), np.asarray(estimator.intercept_, np.float64)
+    coef, intercept = np.asarray(line.coef, np.float64), np.asarray(line.intercept, np.float64)
     if coef.size > MOST_ORDERED:
         sums = graph.add("MatMul", features, coef.T)
     else:
         products = graph.add("Mul", graph.add("Unsqueeze", features, [2]), coef.T)
         sums = _in_turn(graph, products) if sparse else _by_lanes(graph, products, coef.shape[1])
     scores = graph.add("Add", sums, intercept)
-    if getattr(estimator, "exact_", False):
+    if isinstance(line, DecimalWeights):
         sizes = graph.add("Add", graph.add("MatMul", graph.add("Abs", features), abs(coef.T)), abs(intercept))
         rounding = graph.add("Mul", sizes, (coef.shape[1] + 2) * np.finfo(float).eps)
         scores = graph.add("Where", graph.add("LessOrEqual", graph.add("Abs", scores), rounding), 0.0, scores)

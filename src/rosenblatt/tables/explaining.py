@@ -12,6 +12,9 @@ import polars as pl
 import scipy
 
 from rosenblatt.errors import InputError
+from rosenblatt.predictors.base import AdditivePredictor
+from rosenblatt.predictors.contributions import split_scores
+from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.parse.dates import spelled_time
 from rosenblatt.tables.parse.rows import Rows
@@ -69,21 +72,21 @@ class Explanation:
 
 
 def require_explainable(estimator: Any) -> None:
-    if not (hasattr(estimator, "coef_") or hasattr(estimator, "split_scores")):
+    if not isinstance(estimator.predictor_, AdditivePredictor):
         raise InputError(
-            f"The score of a {type(estimator).__name__} is no sum over its columns, so it has no reasons. "
+            f"The score of a {estimator.class_name} is no sum over its columns, so it has no reasons. "
             "A linear model and association units have them."
         )
 
 
 def find_reasons(
-    estimator: Any, encoding: Encoding, rows: Rows, matrix: Any, which: np.ndarray, top: int | None
+    predictor: Any, encoding: Encoding, rows: Rows, matrix: Any, which: np.ndarray, top: int | None
 ) -> Iterator[tuple[float, tuple[Reason, ...]]]:
     """For score `which[i]` of each row i: the baseline and the strongest reasons. `matrix` encodes `rows`."""
     for first in range(0, len(rows), ROWS_AT_ONCE):
         some = np.arange(first, min(first + ROWS_AT_ONCE, len(rows)))
         block = scipy.sparse.csr_array(matrix[first : first + ROWS_AT_ONCE])
-        baselines, parts, offsets = _split_scores(estimator, encoding, block, which[some])
+        baselines, parts, offsets = _split_scores(predictor, encoding, block, which[some])
         if encoding.schema.indices is None:
             found = _by_column(encoding, rows.take(some).values, parts, offsets)
         else:
@@ -100,19 +103,19 @@ def find_reasons(
 
 
 def _split_scores(
-    estimator: Any, encoding: Encoding, block: scipy.sparse.csr_array, which: np.ndarray
+    predictor: Any, encoding: Encoding, block: scipy.sparse.csr_array, which: np.ndarray
 ) -> tuple[np.ndarray, scipy.sparse.csr_array, np.ndarray]:
     """The baselines, a part for each feature, and what to take off each column's sum of parts."""
     offsets = np.zeros((len(which), len(encoding.spans)))
-    if hasattr(estimator, "split_scores"):
-        baselines, parts = estimator.split_scores(block, which)
+    if isinstance(predictor, UnitPredictor):
+        baselines, parts = split_scores(predictor, block, which)
         return baselines, scipy.sparse.csr_array(parts), offsets
-    coef, parts = np.asarray(estimator.coef_, np.float64), block.copy()
+    coef, parts = np.asarray(predictor.line.coef, np.float64), block.copy()
     parts.data = parts.data * coef[np.repeat(which, np.diff(parts.indptr)), parts.indices]
     for position, (column, encoder, span) in enumerate(encoding.spans):
         means = encoder.means(column)
         offsets[:, position] = (coef[:, span.start : span.start + len(means)] @ means)[which]
-    return estimator.intercept_[which] + offsets.sum(axis=1), parts, offsets
+    return predictor.line.intercept[which] + offsets.sum(axis=1), parts, offsets
 
 
 def _by_column(

@@ -11,7 +11,9 @@ import scipy
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, listed
-from rosenblatt.models.stand_ins import StandIn
+from rosenblatt.models.loaded import LoadedModel
+from rosenblatt.predictors.base import Predictor
+from rosenblatt.predictors.line import LinePredictor
 from rosenblatt.scores import fires_at_zero, probabilities, winners
 from rosenblatt.tables import metadata
 from rosenblatt.tables.align.magnitudes import Magnitudes, magnitudes_from_json
@@ -37,8 +39,8 @@ class TableModel:
 
     Attributes
     ----------
-    predictor
-        The `estimator` or, in a loaded model until that is asked for, a stand-in that gives its scores.
+    fitted
+        The `estimator` or, in a loaded model until that is asked for, what was read from the file.
     threshold : float or tuple of float
         With two classes, the second is predicted where the score is above this. With more it may be one
         for each class, and the class whose score is furthest above its own is predicted.
@@ -61,7 +63,7 @@ class TableModel:
     ['size=big', 'size=small']
     """
 
-    predictor: Any
+    fitted: Any
     encoding: Encoding
     labels: Labels
     threshold: Threshold = 0.0
@@ -78,14 +80,19 @@ class TableModel:
     @property
     def estimator(self) -> Any:
         """The fitted classifier. It takes `encode`'s matrix, and knows the classes by position: 0, 1, 2, …"""
-        if isinstance(self.predictor, StandIn):  # from now on, a change to the estimator has to show
-            object.__setattr__(self, "predictor", self.predictor.estimator)
-        return self.predictor
+        if isinstance(self.fitted, LoadedModel):  # from now on, a change to the estimator has to show
+            object.__setattr__(self, "fitted", self.fitted.estimator)
+        return self.fitted
+
+    @property
+    def predictor(self) -> Predictor:
+        """What scores encoded rows. Its type tells what kind of model this is."""
+        return self.fitted.predictor_
 
     @property
     def class_name(self) -> str:
         """Of the estimator."""
-        return getattr(self.predictor, "class_name", type(self.predictor).__name__)
+        return self.fitted.class_name
 
     @property
     def classes_(self) -> np.ndarray:
@@ -103,12 +110,12 @@ class TableModel:
 
     @property
     def is_linear(self) -> bool:
-        return hasattr(self.predictor, "coef_")
+        return isinstance(self.predictor, LinePredictor)
 
     @property
     def has_probabilities(self) -> bool:
         """Whether the scores are log-odds."""
-        return getattr(self.predictor, "has_probabilities", False) or hasattr(self.predictor, "predict_proba")
+        return self.fitted.has_probabilities
 
     @property
     def has_threshold(self) -> bool:
@@ -117,11 +124,11 @@ class TableModel:
     @property
     def coef_(self) -> np.ndarray:
         """A linear model's weights, over `feature_names` and in the table's units."""
-        return self.predictor.coef_
+        return self.fitted.coef_
 
     @property
     def intercept_(self) -> np.ndarray:
-        return self.predictor.intercept_
+        return self.fitted.intercept_
 
     def encode(self, data: Any, options: ReadOptions | None = None) -> Any:
         """The matrix that the estimator takes, with a row for each row of `data`."""
@@ -179,7 +186,7 @@ class TableModel:
 
     def explain_rows(self, rows: Rows, matrix: Any, top: int | None) -> Iterator[Explanation]:
         """`explain` for rows that are already parsed, and encoded as `matrix`."""
-        require_explainable(self.predictor)
+        require_explainable(self.fitted)
         if top is not None and not (isinstance(top, Integral) and top >= 1):
             raise InputError(f"The number of reasons must be 1 or more, not {top!r}.")
         scores, classes = self.scores(matrix), self.classes_.tolist()
@@ -213,12 +220,12 @@ class TableModel:
 
     def scores(self, matrix: Any) -> np.ndarray:
         """`decision_function` for rows that are already encoded."""
-        return np.asarray(self.predictor.decision_function(matrix), dtype=np.float64)
+        return np.asarray(self.fitted.decision_function(matrix), dtype=np.float64)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         """The position in `classes_` of the class that the scores choose."""
         above = scores - np.asarray(self.threshold) if self.has_threshold else scores
-        return winners(above, fires_at_zero(self.predictor)).astype(np.intp)
+        return winners(above, fires_at_zero(self.fitted)).astype(np.intp)
 
     def to_metadata(self) -> dict[str, Any]:
         threshold = np.asarray(self.threshold, float).tolist()
@@ -227,14 +234,14 @@ class TableModel:
         return metadata.to_json(self.encoding, self.labels, threshold, self.focus) | effects | magnitudes
 
     @classmethod
-    def from_metadata(cls, saved: dict[str, Any], predictor: Any) -> Self:
+    def from_metadata(cls, saved: dict[str, Any], fitted: Any) -> Self:
         encoding, labels, threshold, focus = metadata.from_json(saved)
         effects = Effects.from_json(saved["effects"]) if "effects" in saved else None
-        classes = np.asarray(getattr(predictor, "classes_", ())).tolist()
-        if predictor.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
+        classes = np.asarray(getattr(fitted, "classes_", ())).tolist()
+        if fitted.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
             raise InputError("The model is damaged: its weights do not fit its table. Train it again.")
         magnitudes = magnitudes_from_json(saved.get("magnitudes", {}), encoding.schema)
-        return cls(predictor, encoding, labels, threshold, focus, effects, magnitudes)
+        return cls(fitted, encoding, labels, threshold, focus, effects, magnitudes)
 
 
 def stacked(blocks: list[Any]) -> Any:

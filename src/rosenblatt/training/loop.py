@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rosenblatt.training.linear.epochs import Epochs
-from rosenblatt.training.linear.rules import Rule
 from rosenblatt.training.progress import Callback, Progress
+from rosenblatt.training.rules import Rule
+from rosenblatt.training.sources import Epochs
 from rosenblatt.training.stopping import Stopping, StopReason
 
 _HISTORY = np.dtype((np.record, [("epoch", "i8"), ("mistakes", "i8"), ("updates", "i8"), ("accuracy", "f8")]))

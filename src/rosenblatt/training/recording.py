@@ -6,11 +6,12 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.margin import SURE
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
+from rosenblatt.training.linear.classic import ClassicRule
 from rosenblatt.training.linear.cycles import Cycle, CycleFinder
-from rosenblatt.training.linear.epochs import visiting_order
-from rosenblatt.training.linear.rules import ClassicRule, Rule, Tally
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.rules import Rule, VisitCounts
+from rosenblatt.training.sources import visiting_order
 
 MOST_BYTES = 128 * 2**20
 _NEVER = 2**62
@@ -103,7 +104,7 @@ class Recorder:
         # An update is seen in two pauses: after the one before it, and after itself.
         return max(self._next - 1 - self.n_updates, 1)
 
-    def advance(self, rule: Rule, tally: Tally, row: int) -> None:
+    def advance(self, rule: Rule, tally: VisitCounts, row: int) -> None:
         self.n_updates += tally.corrections
         self.n_visits += tally.visited
         self._mistakes += tally.mistakes

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.features import Widening
 from rosenblatt.kernels.base import formulas
+from rosenblatt.kernels.base.rows import as_rows
 from rosenblatt.kernels.columns import add_moments, fill_scaled
-from rosenblatt.training.blocks import Matrix, as_rows, read_only
-from rosenblatt.training.weights import Weights
+from rosenblatt.matrices import Matrix, read_only
+from rosenblatt.predictors.line import Weights
 
 # Dividing a sparse column by σ alone would turn a value seen in one row of a million into 1,000. A filled
 # column has no such floor, which would let one extreme value flatten all the others.
@@ -56,6 +58,9 @@ class ColumnStats:
             return ColumnStats(
                 *formulas.merged(self, other, formulas.later_share(self.n_rows, other.n_rows, recency))
             )
+
+    def widened(self, wider: Widening) -> "ColumnStats":
+        return wider.fields(self, "non_zero", "means", "variances", "lows", "highs")
 
     @property
     def varies(self) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import winners
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.drawing import marks
 from rosenblatt.visual.drawing.canvas import head, inks, name_classes, share, shortened, styled
 from rosenblatt.visual.drawing.geometry import Box

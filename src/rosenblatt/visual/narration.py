@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.training.recording import Recorder, Update
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.drawing.canvas import number, shortened
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import Points

@@ -14,10 +14,10 @@ from scipy.spatial import ConvexHull
 from rosenblatt.datasets import Dataset
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted
+from rosenblatt.predictors.line import Weights
 from rosenblatt.separability import Separability, check_separability
 from rosenblatt.separability.clock import Clock
 from rosenblatt.separability.design import read_design
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.boundary import draw_straight, frame
 from rosenblatt.visual.drawing import marks
 from rosenblatt.visual.drawing.canvas import Key, head, inks, number, styled

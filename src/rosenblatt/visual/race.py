@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.boundary import choose_plane, draw_straight, frame, needs_strips
 from rosenblatt.visual.drawing import marks
 from rosenblatt.visual.drawing.canvas import Key, head, inks, share, styled

@@ -1,5 +1,6 @@
 """Which columns move a model's scores most."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,14 +100,26 @@ def _linear_moves(model: TableModel, sample: Any) -> np.ndarray:
     return np.array([np.sqrt(part.var(axis=0).mean()) for part in parts])
 
 
+def permutation_importances(
+    matrix: Any, scores: np.ndarray, scores_with: Callable[[slice, Any], np.ndarray], spans: Iterable[slice]
+) -> np.ndarray:
+    """For each span of features, the root mean square change in the scores when the rows trade its values.
+
+    `scores_with` gives the scores if a span had other values.
+    """
+    order = np.random.default_rng(0).permutation(len(scores))
+    changes = (scores_with(span, matrix[:, span][order]) - scores for span in spans)
+    return np.array([np.sqrt(np.square(_centred(change)).mean()) for change in changes])
+
+
 def _measured_moves(model: TableModel, sample: np.ndarray) -> np.ndarray:
-    scores, order, moves = model.scores(sample), np.random.default_rng(0).permutation(len(sample)), []
-    for _, _, span in model.encoding.spans:
-        shuffled = sample.copy()
-        shuffled[:, span] = sample[order, span]
-        change = (model.scores(shuffled) - scores).reshape(len(sample), -1)
-        moves.append(np.sqrt((_centred(change) ** 2).mean()))
-    return np.array(moves)
+    def scores_with(span: slice, values: np.ndarray) -> np.ndarray:
+        changed = sample.copy()
+        changed[:, span] = values
+        return model.scores(changed).reshape(len(sample), -1)
+
+    scores, spans = model.scores(sample).reshape(len(sample), -1), (span for *_, span in model.encoding.spans)
+    return permutation_importances(sample, scores, scores_with, spans)
 
 
 def _centred(by_class: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ class Facts:
 
     @classmethod
     def of(cls, model: TableModel) -> Self:
-        predictor, names, encoding = model.predictor, model.labels.names, model.encoding
+        fitted, names, encoding = model.fitted, model.labels.names, model.encoding
         kinds = Counter[str](column.kind for column in encoding.schema.columns)
         return cls(
             model=model.class_name,
@@ -49,15 +49,15 @@ class Facts:
             classes=names,
             positive=names[1] if len(names) == 2 else None,
             threshold=None if isinstance(model.threshold, tuple) or len(names) > 2 else model.threshold,
-            positive_at_threshold=len(names) == 2 and fires_at_zero(predictor),
+            positive_at_threshold=len(names) == 2 and fires_at_zero(fitted),
             thresholds=dict(zip(names, model.threshold, strict=True))
             if isinstance(model.threshold, tuple)
             else None,
             columns=dict(kinds or {"number": encoding.width}),
             features=encoding.width,
-            epochs=int(predictor.n_iter_),
-            converged=bool(predictor.converged_),
-            stop_reason=str(predictor.stop_reason_),
+            epochs=int(fitted.n_iter_),
+            converged=bool(fitted.converged_),
+            stop_reason=str(fitted.stop_reason_),
             effects=model.effects,
         )
 
@@ -93,9 +93,9 @@ def inspect(model: TableModel) -> Inspection:
     ('1', [3.0, 2.0], {'1': -4.0})
     """
     names = model.labels.names
-    settings = model.predictor.get_params()
+    settings = model.fitted.get_params()
     if isinstance(by_class := settings.get("class_weight"), dict):
-        pairs = zip(names, model.predictor.classes_.tolist(), strict=True)
+        pairs = zip(names, model.fitted.classes_.tolist(), strict=True)
         settings["class_weight"] = {name: by_class[own] for name, own in pairs if own in by_class}
     intercept = weights = None
     words, text_features = {}, set[str]()

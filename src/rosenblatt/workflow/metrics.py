@@ -111,7 +111,7 @@ class Outcomes:
         return cls(
             np.bincount(truth, minlength=n_classes),
             _confusion(truth, predicted, weights, n_classes),
-            _confusion(truth, winners(scores, fires_at_zero(model.predictor)), weights, n_classes),
+            _confusion(truth, winners(scores, fires_at_zero(model.fitted)), weights, n_classes),
             len(known) - len(truth),
             math.nan if losses is None else float((losses * weights).sum()),
             math.nan if losses is None else float((losses * losses * weights).sum()),

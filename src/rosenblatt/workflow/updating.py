@@ -1,6 +1,5 @@
 """Let a trained model learn from further rows."""
 
-import math
 import operator
 import pickle
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, counted, listed, quoted
-from rosenblatt.models.growing import with_more_features
 from rosenblatt.scale.disk import OnDisk
 from rosenblatt.scale.scratch import Scratch
 from rosenblatt.tables import ReadOptions, TableModel
@@ -94,22 +92,24 @@ def update(
     >>> result.new_categories, result.model.predict({"home": "barn"}).tolist()
     ({'home': ('barn',)}, ['owl'])
     """
-    _require_online(model)
+    if not isinstance(model, TableModel):
+        raise InputError(f"update takes a TableModel. For a {type(model).__name__}, call partial_fit.")
+    model.estimator.require_online()
     report, n_classes = reporter(callback, False), len(model.labels.names)
     pieces = RowsToMeasure(data, reading, _with_weight(model.encoding, weight), model.labels)
-    with closing(_NewRows(model)) as new, closing(OnDisk(n_classes, _mixing_seed(model.estimator))) as blocks:
+    # A file that is sorted by class must be mixed, or the last class would have the last word.
+    with closing(_NewRows(model)) as new, closing(OnDisk(model.estimator.mixing_seed)) as blocks:
         before = reduce(operator.add, new.read(pieces, weight, report)).metrics(model.labels.names)
         sample = pl.concat(new.samples)
         moved = changes_of_unit(model.magnitudes, sample)
         if moved and not force:
             raise _another_unit(pieces.source, moved)
-        earlier_rows = math.inf if (stats := model.estimator._stats) is None else stats.n_rows
-        encoding, places = extended(model.encoding, new.statistics, n_classes, earlier_rows)
+        encoding, places = extended(model.encoding, new.statistics, n_classes, model.estimator.n_rows_seen)
         check_size(encoding, model.labels)
-        estimator = with_more_features(model.estimator, places, encoding.width)
+        estimator = model.estimator.with_more_features(places, encoding.width)
         blocks.fill(new.encoded(encoding))
         _learn(estimator, blocks, _epochs(encoding, estimator, new.statistics.rows), report)
-        updated = replace(model, predictor=estimator, encoding=encoding)
+        updated = replace(model, fitted=estimator, encoding=encoding)
         # The next file is compared with this one, so a column may grow slowly, or change its unit by force.
         if new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS or moved:
             updated = replace(
@@ -118,7 +118,7 @@ def update(
         if model.effects is not None and new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS:
             updated = replace(updated, effects=blocks.on_one(partial(find_effects, updated)))
     if model.has_threshold:
-        _keep_score_units(model.estimator, estimator)
+        estimator.keep_score_scale(model.estimator)
     categories, words = _what_is_new(model.encoding, encoding)
     return Update(
         updated,
@@ -130,17 +130,6 @@ def update(
         words,
         tuple(pieces.notices),
     )
-
-
-def _require_online(model: TableModel) -> None:
-    if not isinstance(model, TableModel):
-        raise InputError(f"update takes a TableModel. For a {type(model).__name__}, call partial_fit.")
-    estimator, cure = model.estimator, "Train again on the old and the new rows together."
-    if not hasattr(estimator, "partial_fit"):
-        solver = f" with the solver {estimator.solver}" if hasattr(estimator, "solver") else ""
-        raise InputError(f"A {type(estimator).__name__}{solver} needs all its rows at once. {cure}")
-    if not estimator._can_go_on():
-        raise InputError(f"This model was saved for prediction only, so it cannot learn more. {cure}")
 
 
 def _another_unit(source: str, ratios: dict[str, float]) -> InputError:
@@ -167,11 +156,6 @@ def _with_weight(encoding: Encoding, name: str | None) -> Encoding:
         )
     columns = (*schema.columns, Column(name, "number"))
     return Encoding(replace(schema, columns=columns, weight=None), (*encoding.encoders, Encoder(fill=np.nan)))
-
-
-def _mixing_seed(estimator: Any) -> int | None:
-    """A file that is sorted by class must be mixed, or the last class would have the last word."""
-    return None if getattr(estimator, "half_life", None) else estimator._shuffle_seed()
 
 
 class _NewRows:
@@ -234,33 +218,16 @@ def _epochs(encoding: Encoding, estimator: Any, n_rows: int) -> int:
     """One, or the new rows would outweigh the old. But text alone rests on rare words, which need more."""
     n_words = sum(encoder.buckets or len(encoder.terms) for encoder in encoding.encoders)
     scarce = len(encoding.encoders) == 1 and n_rows < n_words * (len(estimator.classes_) - 1)
-    return EPOCHS_FOR_WORDS if scarce and not getattr(estimator, "half_life", None) else 1
+    return EPOCHS_FOR_WORDS if scarce and not estimator.half_life else 1
 
 
 def _learn(estimator: Any, blocks: OnDisk, epochs: int, report: Callback) -> None:
-    _count_old_rows_as_new(estimator)
+    estimator.reweigh_past()
     numbers = epochs * list(range(blocks.n_blocks))
     for done, number in enumerate(numbers):
         report(Progress(stage=f"learning, {done / len(numbers):.0%} done"))
         if len(block := blocks.block(number)):
             estimator.partial_fit(block.matrix, estimator.classes_[block.labels], sample_weight=block.weights)
-
-
-def _count_old_rows_as_new(estimator: Any) -> None:
-    """The new rows weigh 1 on average. Next to old ones that weighed thousands they would teach nothing."""
-    if estimator._stats is not None:
-        by_class = estimator.class_weight if isinstance(estimator.class_weight, dict) else {}
-        totals = [estimator._stats.n_rows * by_class.get(label, 1.0) for label in estimator.classes_.tolist()]
-        estimator._weight_seen = float(np.clip(estimator._weight_seen, min(totals), max(totals)))
-
-
-def _keep_score_units(old: Any, new: Any) -> None:
-    """A `Perceptron` of format 1 goes on in log-odds, where its threshold would mean something else."""
-    if getattr(old, "_log_odds", True):
-        return
-    learned = old._memory.average if old.average else old._memory.last
-    factor = float(np.linalg.norm(old.coef_) / np.linalg.norm(learned.coef)) if learned.coef.any() else 1.0
-    new.coef_, new.intercept_, new._log_odds = factor * new.coef_, factor * new.intercept_, False
 
 
 def _what_is_new(old: Encoding, new: Encoding) -> tuple[dict[str, tuple[str, ...]], ...]:

@@ -70,7 +70,9 @@ def test_a_date_past_the_range_keeps_its_hour_and_weekday_and_counts_as_the_last
 @pytest.mark.parametrize(("days", "passing"), [(200, {"at", "at month"}), (1000, {"at"}), (20_000, set())])
 def test_what_will_not_come_again_is_marked(days, passing):
     encoding = train({"at": moments(1000, days), "y": np.arange(1000) % 2}, holdout=0).model.encoding
-    assert {name.split("=")[0] for name in encoding.names_of(encoding.passing_features)} == passing
+    assert {
+        name.split("=")[0] for name in encoding.names_of(encoding.features.are("time_trend").nonzero()[0])
+    } == passing
 
 
 def test_late_flights_are_ranked_in_later_months_and_better_by_units(data):

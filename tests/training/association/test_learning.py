@@ -6,14 +6,17 @@ from scipy import sparse
 from scipy.special import logsumexp
 
 from rosenblatt.kernels.association.choosing import SLOTS, Drawn, Errors, choose_tests
+from rosenblatt.matrices import read_only
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.scores import count_scores
 from rosenblatt.training.association.rule import Pace, UnitRule, count_firings, find_rates
-from rosenblatt.training.association.wiring import Wiring
-from rosenblatt.training.blocks import Block, read_only
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import Steps
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.targets import Classes
 from tests.twins import firing_units, integer_tables, uniform
 
 SQUARE_LENGTH = 400.0  # so long that no row is tamed
@@ -50,10 +53,18 @@ def test_the_rule_learns_the_weights_of_its_plain_twin(table, seed, form):
     width, n_classes, shape = X.shape[1], y.max() + 1, (random.integers(1, 8), random.integers(1, 4))
     wiring = Wiring(random.integers(width, size=shape), random.normal(size=shape), np.zeros(width))
     weights, fired, gains = random.uniform(0.5, 2, len(X)), firing_units(wiring, X), (0.5, 2.0, 4.0)
-    counts, zeros = count_firings(fired.astype(np.uint8), wiring.shape), Weights.zeros(n_classes, width)
+    counts, zeros = (
+        count_firings(fired.astype(np.uint8), wiring.shape),
+        Weights.zeros(count_scores(n_classes), width),
+    )
     inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), SQUARE_LENGTH, thin=False)
     rule = UnitRule(
-        inputs, Steps(1.0, 1, np.ones(n_classes), True, seed), Memory(zeros, zeros), Pace(), counts, wiring
+        inputs,
+        Steps(1.0, 1, Classes(np.ones(n_classes)), True, seed),
+        Memory(zeros, zeros),
+        Pace(),
+        counts,
+        wiring,
     )
     rows = rule.prepare(Block(form(X), y.astype(np.int32), weights))
     for rule.gain in gains:

@@ -7,11 +7,11 @@ from scipy import sparse
 
 from rosenblatt.kernels.base import formulas
 from rosenblatt.kernels.gathering import FAR
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin import columns
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.weights import Weights
 from tests.twins import integer_tables
 
 LAYOUTS = st.sampled_from([np.array, np.float32, sparse.csr_array])
@@ -63,6 +63,6 @@ def test_robust_statistics_are_those_of_the_clipped_columns(table, layout, offse
 def test_a_value_that_the_sample_misses_is_scaled_like_the_rarest(layout):
     X = np.zeros((200_000, 40))
     X[np.arange(40) * 4999, np.arange(40)] = 1e9
-    scaling = columns.robust_scaling(columns.robust_stats(block_of(layout(X))), centre=True, n_classes=2)
+    scaling = columns.robust_scaling(columns.robust_stats(block_of(layout(X))), centre=True, n_free_scores=1)
     assert_allclose(1e9 * scaling.factors, 2 * (4 * formulas.FEW_ROWS / len(X)) ** -0.25)
     assert not scaling.centres.any()

@@ -7,12 +7,14 @@ from scipy import sparse
 from scipy.special import softmax
 
 from rosenblatt.kernels.margin import PATIENCE
+from rosenblatt.predictors.line import Weights
+from rosenblatt.scores import count_scores
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import MarginRule, Steps
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.targets import Classes
 from tests import twins
 from tests.twins import integer_tables
 
@@ -21,7 +23,7 @@ def plain_rule(start, n_classes, gain, square_length, seed=0):
     """A rule that takes the rows as they are."""
     width = start.coef.shape[1]
     inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), square_length, thin=False)
-    return MarginRule(inputs, Steps(gain, 20, np.ones(n_classes), True, seed), Memory(start, start))
+    return MarginRule(inputs, Steps(gain, 20, Classes(np.ones(n_classes)), True, seed), Memory(start, start))
 
 
 def stacked(weights):
@@ -37,7 +39,9 @@ def stacked(weights):
 def test_the_kernel_matches_the_rule_in_plain_numpy(table, gain, layout, seed):
     (X, y), epochs = table, 3
     weights, square_length = 1.0 + np.arange(len(y)) % 2, (X**2).sum(axis=1).max() + 1
-    rule = plain_rule(Weights.zeros(y.max() + 1, X.shape[1]), y.max() + 1, gain, square_length, seed)
+    rule = plain_rule(
+        Weights.zeros(count_scores(y.max() + 1), X.shape[1]), y.max() + 1, gain, square_length, seed
+    )
     examples = rule.prepare(Block(layout(X), y.astype(np.int32), weights)).examples()
     counts = np.zeros((epochs, 2), np.int64)
     epochs = rule.repeat(examples, np.arange(len(y), dtype=np.uint32)[None], counts)

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from rosenblatt.kernels.base.hashing import fill_hashes
-from rosenblatt.training.blocks import Block, as_rows
+from rosenblatt.kernels.base.rows import as_rows
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.validation.copies import find_copies
 from rosenblatt.training.validation.splitting import Splitter
 from tests.twins import integer_tables

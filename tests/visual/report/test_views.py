@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
+from rosenblatt.scores import count_scores
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.report.views import choose_view
 
@@ -20,7 +21,10 @@ def test_each_row_lies_in_the_picture_and_on_its_true_side(seed, width, n_classe
     X = random.normal(size=(30, width)) * random.choice([1, 1000], width) + offset
     labels, n_scores = random.integers(n_classes, size=30), 1 if n_classes == 2 else n_classes
     coefs = random.normal(size=(4, n_scores, width))
-    states = [Weights.zeros(n_classes, width), *(Weights(w, -w @ X[:3].mean(axis=0)) for w in coefs)]
+    states = [
+        Weights.zeros(count_scores(n_classes), width),
+        *(Weights(w, -w @ X[:3].mean(axis=0)) for w in coefs),
+    ]
     view = choose_view(
         Points(layout(X), labels, [*map(str, range(width))], [*"abcdefghijklmno"][:n_classes]), states
     )

@@ -10,9 +10,10 @@ import numpy as np
 from rosenblatt.kernels.base import simd
 from rosenblatt.kernels.base.classes import LANES, fill_row_scores
 from rosenblatt.kernels.base.compiler import inlined, kernel
-from rosenblatt.kernels.base.prefetch import CACHE_LINE, SOON
+from rosenblatt.kernels.base.prefetch import SOON
 from rosenblatt.kernels.base.rows import REGISTER, Examples, weight_of
 from rosenblatt.kernels.margin import Margin, judge, lag_of, move
+from rosenblatt.matrices import CACHE_LINE
 
 _FOUR_REGISTERS = 4 * REGISTER
 

@@ -18,7 +18,7 @@ WILD = 4.0  # typical deviations from its column's centre: a value counts as no 
 LEAST_BOUNDING_ROWS = 32  # fewer tell no bounds of their own
 # Recent rows count for more, so that the scaling follows drift, and forgets a wild value in the first rows.
 RECENCY = 4
-FEW_ROWS = 250  # for two classes: with fewer non-zeros than this, a larger step would only fit noise
+FEW_ROWS = 250  # for one score: with fewer non-zeros than this, a larger step would only fit noise
 NEGLIGIBLE_SHARE = 0.05
 SETTLING_ROWS = 32
 STRONG_WEIGHT = 4.0  # log-odds for one σ of a column
@@ -102,14 +102,14 @@ def bounds_after(stats: Any) -> tuple[Any, Any]:
 
 
 @formula
-def centres_and_factors(stats: Any, centre: bool, n_classes: int) -> tuple[Any, Any]:
+def centres_and_factors(stats: Any, centre: bool, n_free_scores: int) -> tuple[Any, Any]:
     """Filled columns get a spread of 1, about their mean if `centre`. The others keep their zeros.
 
     The rarer such a column is, the larger its values become, and so its step. That step grows as 1 / √share,
     as it would under AdaGrad. Dividing by σ would make it 1 / share, and let one row fix a weight.
     """
     filled, shares = is_filled(stats), stats.non_zero / stats.n_rows
-    rarity = np.maximum(4 * shares * (1 - shares), min(4 * FEW_ROWS / (n_classes - 1) / stats.n_rows, 1))
+    rarity = np.maximum(4 * shares * (1 - shares), min(4 * FEW_ROWS / n_free_scores / stats.n_rows, 1))
     scales = units(stats, centre) * pick(filled, 1.0, np.sqrt(np.sqrt(rarity)) / 2)
     usable = (varies(stats) | (not centre)) & (scales > _TINY)
     return pick(filled & centre, stats.means, 0.0), 1 / pick(

@@ -7,8 +7,8 @@ import numpy as np
 from rosenblatt.kernels.base import simd
 from rosenblatt.kernels.base.compiler import inlined
 from rosenblatt.kernels.base.rows import Csr, Examples, if_sparse
+from rosenblatt.matrices import CACHE_LINE
 
-CACHE_LINE = 64  # bytes
 # How many visits ahead to fetch a whole row, its two ends, and a sparse row's position. In shuffled order
 # the ends go first, because they also pay for finding the row's page.
 SOON, LATER, LATEST = 6, 16, 32

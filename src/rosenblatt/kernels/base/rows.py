@@ -12,6 +12,7 @@ from numba.extending import overload
 
 from rosenblatt.kernels.base import simd
 from rosenblatt.kernels.base.compiler import INLINED, Function, inlined
+from rosenblatt.matrices import Matrix, read_only
 
 REGISTER = 32  # bytes
 FOUR_REGISTERS = 4 * REGISTER
@@ -123,3 +124,10 @@ def add_row(rows: Any, i: int, step: float, weights: np.ndarray, k: int) -> None
 @inlined
 def weight_of(examples: Examples, i: int) -> float:
     return examples.weights[i] if len(examples.weights) else 1.0
+
+
+def as_rows(matrix: Matrix) -> RowArrays:
+    if isinstance(matrix, np.ndarray):
+        return read_only(matrix)
+    indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    return Csr(read_only(matrix.data), read_only(indices), read_only(matrix.indptr.astype(np.uint64)))

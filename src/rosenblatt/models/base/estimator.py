@@ -12,6 +12,8 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
 from rosenblatt.errors import InputError, RareClassWarning, warn_caller
+from rosenblatt.features import OFTEN_MISSING, Features
+from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.messages import Message, Setting
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.labels import (
@@ -23,15 +25,17 @@ from rosenblatt.models.base.labels import (
 )
 from rosenblatt.models.base.settings import is_whole
 from rosenblatt.models.entries import Entry
-from rosenblatt.scores import fires_at_zero, winners
-from rosenblatt.training.blocks import Block, Matrix
-from rosenblatt.training.linear.epochs import InMemory, Source
+from rosenblatt.predictors.base import Predictor
+from rosenblatt.scores import count_scores, fires_at_zero, winners
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.loop import Run, make_history
 from rosenblatt.training.progress import Callback
-from rosenblatt.training.scoring import Score
+from rosenblatt.training.sources import InMemory, Source
+from rosenblatt.training.targets import Audit, Classes, class_totals
 
 MOST_FEATURES = 2**31 - 1  # the kernels' column numbers have 32 bits
 NO_WEIGHT = "sample_weight is zero for every row, so there is nothing to learn from."
+TRAIN_AGAIN = "Train again on the old and the new rows together."
 
 
 class Model(BaseEstimator):
@@ -57,6 +61,10 @@ class Model(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_iter_")
+
+    @property
+    def class_name(self) -> str:
+        return type(self).__name__
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -132,25 +140,49 @@ class Model(BaseEstimator):
 class Classifier(ClassifierMixin, Model):
     """A model with a score for `classes_[1]` if there are two classes, or else a score per class.
 
-    A subclass supplies `_fit` and `_scores`.
+    A subclass supplies `_fit` and `predictor_`.
     """
 
     _saved = saved.CLASSIFIER
 
     classes_: np.ndarray
+    # What holds for a model that lacks these settings.
     class_weight: Any = None
+    half_life: float | None = None
+    shuffle: bool = True
+    ties: str = "negative"
+    warm_start: bool = False
+
+    least_gap_share: ClassVar[float] = OFTEN_MISSING
+    """A number gets a flag for its gaps if they are in this share of a table's rows, or more."""
+    _reads_features: ClassVar[bool] = False  # whether `_fit` takes `features`
 
     def _fit(self, source: Source, callback: Callback | None) -> None:
         """Learn from validated rows, and describe the run, as `_conclude` does."""
         raise NotImplementedError
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        """The scores of validated rows, with one column if there are two classes."""
+    @property
+    def predictor_(self) -> Predictor:
+        """What scores encoded rows by the present weights, without scikit-learn."""
         raise NotImplementedError
 
-    def _scorer(self) -> Score:
-        """`_scores` in the form that is cheapest to send to a worker."""
-        return self._scores
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether the scores are log-odds, so that there is a `predict_proba`."""
+        return False
+
+    @property
+    def _n_scores(self) -> int:
+        return count_scores(len(self.classes_))
+
+    def _scores(self, matrix: Matrix) -> np.ndarray:
+        """The scores of validated rows, with one column if there are two classes."""
+        with explain_non_finite(matrix):
+            return self.predictor_.scores(matrix)
+
+    def require_online(self) -> None:
+        """Raise InputError unless this fitted model can learn from further rows."""
+        raise InputError(f"A {type(self).__name__} needs all its rows at once. {TRAIN_AGAIN}")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, callback: Callback | None = None) -> Self:
         """Train a new model.
@@ -169,7 +201,13 @@ class Classifier(ClassifierMixin, Model):
         return self
 
     def fit_source(
-        self, source: Source, classes: np.ndarray, *, callback: Callback | None = None, **extras: Any
+        self,
+        source: Source,
+        classes: np.ndarray,
+        features: Features | None = None,
+        *,
+        callback: Callback | None = None,
+        **extras: Any,
     ) -> Self:
         """Fit afresh on encoded rows, wherever they are. Their labels are positions in `classes`."""
         with self._fitting():
@@ -177,6 +215,8 @@ class Classifier(ClassifierMixin, Model):
             self.n_features_in_ = source.shape[1]
             self._set_classes(classes)
             self._begin(source.dtype, afresh=True)
+            if self._reads_features:
+                extras["features"] = features
             self._fit(source, callback, **extras)
         return self
 
@@ -193,7 +233,7 @@ class Classifier(ClassifierMixin, Model):
 
     def _source(self, X: Any, y: Any, sample_weight: Any) -> Source:
         """Validate the input of `fit`. Unless this is a warm start, learn the columns and the classes."""
-        afresh = not (getattr(self, "warm_start", False) and self.__sklearn_is_fitted__())
+        afresh = not (self.warm_start and self.__sklearn_is_fitted__())
         matrix = self._matrix(X, reset=afresh)
         labels = as_labels(y, matrix.shape[0])
         if afresh:
@@ -221,19 +261,16 @@ class Classifier(ClassifierMixin, Model):
             )
         self.classes_ = classes
 
-    def _class_weights(self, rows: Block | Source) -> np.ndarray:
+    def _target(self, rows: Block | Source) -> Classes:
         if self.class_weight is None:  # spares a pass over the labels
-            return np.ones(len(self.classes_))
-        return class_weights(self.class_weight, self.classes_, rows.class_totals(len(self.classes_)))
-
-    def _row_weights(self, block: Block) -> np.ndarray:
-        """Each row's own weight times that of its class."""
-        weights = self._class_weights(block)[block.labels]
-        return weights if block.weights is None else weights * block.weights
+            return Classes(np.ones(len(self.classes_)))
+        return Classes(
+            class_weights(self.class_weight, self.classes_, class_totals(rows, len(self.classes_)))
+        )
 
     def _conclude(self, run: Run, source: Source) -> None:
         """Describe the run whose weights were just adopted."""
-        audit = source.audit(self._scorer(), len(self.classes_), fires_at_zero(self))
+        audit = Audit.of_source(self.predictor_.scores, len(self.classes_), source, fires_at_zero(self))
         self.history_, self.n_iter_ = (
             make_history(run.counts, source.shape[0], run.unvisited),
             len(run.counts),
@@ -244,7 +281,7 @@ class Classifier(ClassifierMixin, Model):
 
     def _warn_of_unpredicted(self, predicted: np.ndarray, source: Source) -> None:
         """`predicted` marks the classes that are predicted for at least one training row."""
-        if predicted.all() or not (missed := ~predicted & (source.class_totals(len(predicted)) > 0)).any():
+        if predicted.all() or not (missed := ~predicted & (class_totals(source, len(predicted)) > 0)).any():
             return
         cure = Message("set ", Setting("class_weight", "balanced"))
         if "class_weight" not in self._entry.parameters:

@@ -5,9 +5,7 @@ import numpy as np
 from rosenblatt.errors import InputError
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.estimator import Classifier
-from rosenblatt.training.blocks import Matrix, explain_non_finite
-from rosenblatt.training.scoring import Score
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import LinePredictor, Weights
 
 
 class LinearClassifier(Classifier):
@@ -28,7 +26,7 @@ class LinearClassifier(Classifier):
 
     def _fitting_shapes(self, weights: Weights) -> Weights:
         """The kernels trust the shapes, and these may have been set by hand."""
-        n_scores = 1 if len(self.classes_) == 2 else len(self.classes_)
+        n_scores = self._n_scores
         if weights.coef.shape != (n_scores, self.n_features_in_) or weights.intercept.shape != (n_scores,):
             raise InputError(
                 f"coef must have shape {(n_scores, self.n_features_in_)} and intercept {(n_scores,)}, "
@@ -36,12 +34,9 @@ class LinearClassifier(Classifier):
             )
         return weights
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        with explain_non_finite(matrix):
-            return self._weights().scores(matrix)
-
-    def _scorer(self) -> Score:
-        return self._weights().scores
+    @property
+    def predictor_(self) -> LinePredictor:
+        return LinePredictor(self._weights())
 
     def _adopt(self, weights: Weights) -> None:
         self.coef_, self.intercept_ = weights.require_finite().coef, weights.intercept

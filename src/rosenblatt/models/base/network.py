@@ -8,19 +8,20 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.errors import InputError, warn_caller
+from rosenblatt.features import Widening
+from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.messages import Message, Setting
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.online import OnlineModel
 from rosenblatt.training.activations import ACTIVATIONS
-from rosenblatt.training.blocks import Matrix, explain_non_finite
 from rosenblatt.training.network import descent
 from rosenblatt.training.network.descent import Ending, Monitor, Objective
 from rosenblatt.training.network.layers import Network, count_parameters
 from rosenblatt.training.network.losses import Loss
+from rosenblatt.training.network.predictor import NetworkPredictor
 from rosenblatt.training.order import RowOrder
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.scaling import ColumnStats, Scaling
-from rosenblatt.training.scoring import score_in_blocks
 from rosenblatt.training.solvers import SOLVERS, Solver
 from rosenblatt.training.stopping import unfinished
 from rosenblatt.training.validation.splitting import Splitter
@@ -80,14 +81,10 @@ class LayeredModel(OnlineModel):
 
     def hidden_activations(self, X: Any) -> list[np.ndarray]:
         """The outputs of each hidden layer for these rows, shaped (rows, units)."""
-        network, matrix = self._network(), self._matrix(X, reset=False)
+        predictor, matrix = self.predictor_, self._matrix(X, reset=False)
         if len(self._sizes) == 2:
             return []
-        joined = score_in_blocks(
-            lambda rows: np.hstack(network.forward(self._scaling.apply(rows, np.float64))[1:-1]),
-            matrix,
-            descent.rows_at_once(network),
-        )
+        joined = predictor.hidden_outputs(matrix)
         return np.split(joined, np.cumsum(self._sizes[1:-2], dtype=int), axis=1)
 
     def _network(self) -> Network:
@@ -104,14 +101,10 @@ class LayeredModel(OnlineModel):
         network.biases[0] -= scaling.centres @ network.weights[0]
         return network.weights, network.biases
 
-    def _outputs(self, matrix: Matrix, rounding: float | None = None) -> np.ndarray:
-        network = self._network()
-        return score_in_blocks(
-            lambda rows: network.forward(self._scaling.apply(rows, np.float64))[-1],
-            matrix,
-            descent.rows_at_once(network),
-            rounding,
-        )
+    @property
+    def predictor_(self) -> NetworkPredictor:
+        """What gives the outputs for encoded rows by the present weights, without scikit-learn."""
+        return NetworkPredictor(self._network(), self._scaling)
 
     def _takes_batches(self) -> bool:
         if self.solver == "lbfgs":
@@ -149,12 +142,32 @@ class LayeredModel(OnlineModel):
         self._solver_memory = np.empty((0, count))
         self._network_of(self._parameters).randomize(self._seed)
 
+    def _widen(self, wider: Widening) -> None:
+        """The first layer's weights open the vector of parameters, a run of them for each feature."""
+        super()._widen(wider)
+        n_features, n_units = self._sizes[:2]
+
+        def widened(vectors: np.ndarray) -> np.ndarray:
+            first, rest = np.split(vectors, [n_features * n_units], axis=1)
+            wide = np.zeros((len(vectors), wider.width, n_units), vectors.dtype)
+            wide[:, wider.places] = first.reshape(len(vectors), n_features, n_units)
+            return np.hstack([wide.reshape(len(vectors), wider.width * n_units), rest])
+
+        self._parameters, self._solver_memory = (
+            widened(self._parameters[None])[0],
+            widened(self._solver_memory),
+        )
+        self._scaling: Scaling = Scaling(
+            wider.columns(self._scaling.centres), wider.columns(self._scaling.factors, 1)
+        )
+        self._sizes = [wider.width, *self._sizes[1:]]
+
     def _objective(self, matrix: Matrix, targets: np.ndarray, weights: np.ndarray, loss: Loss) -> Objective:
         """Take in the rows' statistics. Their weights average 1 over all batches, so only ratios matter."""
         earlier = None if self._stats is None else self._scaling
         with explain_non_finite(matrix):
             stats = self._see_columns(ColumnStats.of(matrix))
-        self._scaling: Scaling = stats.rescaling(earlier, self.standardize, centre=True)
+        self._scaling = stats.rescaling(earlier, self.standardize, centre=True)
         # A copy: the fitted array may be read-only, and must outlast a failure.
         self._parameters = np.array(self._parameters)
         if earlier is not None and self.standardize:

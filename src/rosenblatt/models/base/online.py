@@ -1,18 +1,20 @@
 """What a model must remember in order to go on learning from further batches."""
 
+import copy
 import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.features import Widening
 from rosenblatt.messages import Setting
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.estimator import Classifier, Model, weighted_block
+from rosenblatt.models.base.estimator import TRAIN_AGAIN, Classifier, Model, weighted_block
 from rosenblatt.models.base.labels import as_labels, find_classes, number_labels
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory, Source
 from rosenblatt.training.scaling import ColumnStats
+from rosenblatt.training.sources import InMemory, Source
 
 
 class OnlineModel(Model):
@@ -50,6 +52,10 @@ class OnlineModel(Model):
         for name, value in self._current_design().items():
             if value != self._design[name]:
                 raise InputError(Setting(name), " has changed since training began. Call fit to start again.")
+
+    def _widen(self, wider: Widening) -> None:
+        """Rebind all that is held by feature. A subclass adds its own."""
+        self.n_features_in_, self._stats = wider.width, self._stats and self._stats.widened(wider)
 
     def _current_design(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fixed}
@@ -123,6 +129,46 @@ class OnlineClassifier(Classifier, OnlineModel):
                 if len(block) > 1 or not self._fit_row(block):
                     self._fit_batch(InMemory(block))
         return self
+
+    def require_online(self) -> None:
+        if not self._can_go_on():
+            raise InputError(
+                f"This model was saved for prediction only, so it cannot learn more. {TRAIN_AGAIN}"
+            )
+
+    @property
+    def n_rows_seen(self) -> float:
+        """Infinite for a model that does not count them."""
+        return math.inf if self._stats is None else self._stats.n_rows
+
+    @property
+    def mixing_seed(self) -> int | None:
+        """By which to mix further rows among batches, or None if their order matters."""
+        return None if self.half_life else self._shuffle_seed()
+
+    def with_more_features(self, places: np.ndarray, width: int) -> Self:
+        """A copy that takes `width` features, among which the present ones stand at the rising `places`.
+
+        It is as if the new features had been 0 in every row so far.
+
+        >>> from rosenblatt import Perceptron
+        >>> model = Perceptron().fit([[0], [1]], ["off", "on"])
+        >>> model.with_more_features(np.array([1]), 2).predict([[99, 0], [-99, 1]]).tolist()
+        ['off', 'on']
+        """
+        grown = copy.copy(self)
+        grown._widen(Widening(places, width))
+        return grown
+
+    def reweigh_past(self) -> None:
+        """Count the rows so far as weighing 1 on average. Beside far heavier ones, new rows teach nothing."""
+        if self._stats is not None:
+            by_class = self.class_weight if isinstance(self.class_weight, dict) else {}
+            totals = [self._stats.n_rows * by_class.get(label, 1.0) for label in self.classes_.tolist()]
+            self._weight_seen = float(np.clip(self._weight_seen, min(totals), max(totals)))
+
+    def keep_score_scale(self, earlier: Self) -> None:
+        """Give scores on the scale of the `earlier` model that this grew from, so that a threshold holds."""
 
     def _expect_classes(self, classes: Any, first: bool) -> None:
         if first and classes is None:

@@ -20,6 +20,10 @@ class LogOddsClassifier(Classifier):
 
     _log_odds = True
 
+    @property
+    def has_probabilities(self) -> bool:
+        return self._log_odds
+
     @available_if(_has_log_odds)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, in the order of `classes_`. `predict` gives the likeliest."""

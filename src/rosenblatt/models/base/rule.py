@@ -7,13 +7,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from rosenblatt.errors import warn_caller
 from rosenblatt.kernels.classic import Counts
+from rosenblatt.matrices import explain_non_finite
 from rosenblatt.models.base.online import OnlineClassifier
-from rosenblatt.training.blocks import Block, explain_non_finite
-from rosenblatt.training.linear.epochs import InMemory, Source
-from rosenblatt.training.linear.rules import Rule, Watcher
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.loop import Checkpoint, Run, history_of_one_row, run_to_stop
 from rosenblatt.training.progress import Callback, reporter
 from rosenblatt.training.recording import Recorder
+from rosenblatt.training.rules import Rule, Watcher
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping
 
 

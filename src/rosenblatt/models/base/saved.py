@@ -3,7 +3,7 @@
 A form checks a value that was read, and returns it as the model keeps it. The length of a named axis is
 fixed by the first value that has it, so the shapes must agree with each other. The kernels rely on that.
 
-The stand-ins read this too, so it loads the kernels only for a form that needs them.
+A `LoadedModel` reads this too, so it loads the kernels only for a form that needs them.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +12,11 @@ from typing import Any
 
 import numpy as np
 import scipy
+
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.units import Units
+from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.scores import count_scores
 
 Axes = dict[str, int]
 Form = Callable[[Any, Axes], Any]
@@ -110,13 +115,11 @@ def fields(build: Callable[..., Any], **forms: Form) -> Form:
 def classes(value: Any, axes: Axes) -> np.ndarray:
     if len(array("classes")(value, axes)) < 2:
         raise ValueError("has fewer than two classes")
-    axes["scores"] = 1 if len(value) == 2 else len(value)
+    axes["scores"] = count_scores(len(value))
     return value
 
 
 def weights(axis: str = "features") -> Form:
-    from rosenblatt.training.weights import Weights
-
     return fields(Weights, coef=floats("scores", axis), intercept=floats("scores"))
 
 
@@ -154,20 +157,20 @@ MODEL = Saved(
 CLASSIFIER = Saved(prediction={"classes_": classes})
 LINE = Saved(prediction={"coef_": floats("scores", "features"), "intercept_": floats("scores")})
 UNIT_WEIGHTS = floats("groups", "cells", "scores")
-
-
-def line_and_units(line: Callable[..., Any], units: Callable[..., Any], wiring: Callable[..., Any]) -> Saved:
-    """What association units predict with, as built by these three."""
-    tests = {"columns": integers("groups", "depth"), "thresholds": floats("groups", "depth")}
-    return Saved(
-        prediction={
-            "line_": fields(line, coef=floats("scores", "features"), intercept=floats("scores")),
-            "units_": fields(
-                units,
-                wiring=fields(wiring, **tests, fills=floats("features")),
-                weights=UNIT_WEIGHTS,
-                counts=integers("groups", "cells"),
-                bounds=floats("bounds", "features"),
+LINE_AND_UNITS = Saved(
+    prediction={
+        "line_": weights(),
+        "units_": fields(
+            Units,
+            wiring=fields(
+                Wiring,
+                columns=integers("groups", "depth"),
+                thresholds=floats("groups", "depth"),
+                fills=floats("features"),
             ),
-        }
-    )
+            weights=lambda value, axes: UNIT_WEIGHTS(value, axes).astype(np.float32, copy=False),
+            counts=integers("groups", "cells"),
+            bounds=floats("bounds", "features"),
+        ),
+    }
+)

@@ -38,8 +38,8 @@ class Entry:
     trains_on_tables: bool = True
     records_updates: bool = False
     public: bool = True
-    stand_in: str = ""
-    """The key in `STAND_INS` of what can predict in its place, without scikit-learn."""
+    loader: str = ""
+    """The key in `LOADERS` of what builds its predictor from a file, without scikit-learn."""
 
     _passed: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 

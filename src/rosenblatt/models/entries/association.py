@@ -20,5 +20,5 @@ ENTRY = Entry(
         "n_units": Parameter(_auto_or_up_to(4096), "Groups of units, or auto.", "N"),
         "depth": Parameter(_auto_or_up_to(8), "Tests in each group, or auto.", "N"),
     },
-    stand_in="units",
+    loader="units",
 )

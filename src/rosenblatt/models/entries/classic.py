@@ -31,5 +31,5 @@ ENTRY = Entry(
         "pocket": Parameter(BOOLEAN, "Keep the best weights seen."),
     },
     records_updates=True,
-    stand_in="line",
+    loader="line",
 )

@@ -14,5 +14,5 @@ ENTRY = Entry(
         "eta0": Parameter(POSITIVE, "The step.", "X"),
     },
     records_updates=True,
-    stand_in="line",
+    loader="line",
 )

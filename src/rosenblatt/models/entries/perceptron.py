@@ -24,5 +24,5 @@ ENTRY = Entry(
         "half_life": Parameter(NONE | POSITIVE, "Halve a row's weight for each N later rows.", "N"),
     },
     records_updates=True,
-    stand_in="line",
+    loader="line",
 )

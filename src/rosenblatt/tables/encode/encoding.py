@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import scipy
 
+from rosenblatt.features import KIND_CODES, OFTEN_MISSING, FeatureKind, Features
 from rosenblatt.tables.encode.date_parts import choose_parts, find_parts
 from rosenblatt.tables.encode.hashing import hash_words
 from rosenblatt.tables.encode.spelling import natural_order, positions, usual_spellings
@@ -21,7 +22,6 @@ from rosenblatt.tables.encode.words import slices
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column, Schema
 
-OFTEN_MISSING = 0.05
 ALWAYS_DENSE = 100
 LARGEST_MEAN_FRACTION = 1.5
 YEARS_FOR_SEASONS = 2  # a month that has come twice is a season, and not just a stretch of time
@@ -93,6 +93,25 @@ class Encoder:
         buckets = [f"#{bucket}" for bucket in range(self.buckets)]
         return [*numbers, *self.date_parts, *self.categories, *self.terms, *buckets]
 
+    def kinds(self, column: Column) -> list[tuple[FeatureKind, int]]:
+        """The kind and the length of each run of its features.
+
+        Time trends are marked because a model that combines them with other features learns what happened on
+        single days, and applies the last of those to all the future.
+        """
+        if not column.is_numeric:
+            return [("word" if column.kind == "text" else "level", self.width(column))]
+        years = np.ptp(self.bounds) / 365.25 if self.bounds else np.inf
+        runs: list[tuple[FeatureKind, int]] = [
+            ("time_trend" if years < YEARS_OF_BIRTHDAYS else "number", 1),
+            ("gap", int(self.flag_missing)),
+        ]
+        for part in self.date_parts:
+            runs.append(
+                ("time_trend" if years < YEARS_FOR_SEASONS and part.startswith("month") else "date_part", 1)
+            )
+        return runs
+
     def names(self, column: Column) -> list[str]:
         if self.terms:
             return [f"{column.name} has “{term}”" for term in self.terms]
@@ -125,9 +144,9 @@ class Encoding:
     encoders: tuple[Encoder, ...]
 
     @classmethod
-    def learn(cls, schema: Schema, statistics: Statistics, flag_every_gap: bool = False) -> Self:
-        """A number that is often missing gets a flag for that. With `flag_every_gap`, once is enough."""
-        least = 1 if flag_every_gap else OFTEN_MISSING * statistics.rows
+    def learn(cls, schema: Schema, statistics: Statistics, least_gap_share: float = OFTEN_MISSING) -> Self:
+        """A number with gaps gets a flag for them, if they are in `least_gap_share` of the rows or more."""
+        least = max(least_gap_share * statistics.rows, 1)
         pairs = zip(schema.columns, statistics.columns, strict=True)
         most = most_terms(len(statistics.labels), sum(column.kind == "text" for column in schema.columns))
         encoders = tuple(
@@ -208,20 +227,19 @@ class Encoding:
         return list(slices(*texts)) if texts else [slice(0, len(rows))]
 
     @property
-    def passing_features(self) -> np.ndarray:
-        """The features that tell when a row was, and will not be so again.
-
-        A model that combines them with others learns what happened on single days, and applies the last of
-        those to all the future.
-        """
-        passing = []
-        for column, encoder, span in self.spans:
-            if encoder.bounds and (years := np.ptp(encoder.bounds) / 365.25) < YEARS_OF_BIRTHDAYS:
-                passing.append(span.start)
-                if years < YEARS_FOR_SEASONS:
-                    meanings = enumerate(encoder.meanings(column), span.start)
-                    passing += [feature for feature, meaning in meanings if meaning.startswith("month")]
-        return np.array(passing, np.intp)
+    def features(self) -> Features:
+        """What each column of the matrix is."""
+        if self.schema.indices is not None:
+            return Features(np.full(self.width, KIND_CODES["number"], np.uint8), np.arange(self.width))
+        runs = [
+            (j, *run) for j, (column, encoder, _) in enumerate(self.spans) for run in encoder.kinds(column)
+        ]
+        columns, kinds, lengths = zip(*runs, strict=True)
+        codes, group = np.array([KIND_CODES[kind] for kind in kinds], np.uint8), self.schema.group
+        categories = {own.name: j for j, own in enumerate(self.schema.columns) if own.kind == "category"}
+        return Features(
+            codes.repeat(lengths), np.repeat(columns, lengths), categories.get(group.name) if group else None
+        )
 
     def encode(self, rows: Rows) -> Any:
         """A float64 matrix: CSR if `is_sparse`, and otherwise dense and C-ordered."""

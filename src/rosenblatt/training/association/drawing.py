@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rosenblatt.kernels.association.choosing import SLOTS, Drawn, Errors, choose_tests
+from rosenblatt.matrices import read_only
 from rosenblatt.training.association.sensors import Sensors
-from rosenblatt.training.blocks import read_only
 
 N_PANELS = 12
 GROUPS_PER_CALL = 16  # Ctrl-C has to wait for a call

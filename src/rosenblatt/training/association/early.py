@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.training.blocks import Block, Matrix
+from rosenblatt.matrices import Matrix
+from rosenblatt.training.blocks import Block
 
 ENOUGH_TO_WIRE = 4096  # rows
 

@@ -9,17 +9,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.kernels.columns import fill_bounded
-from rosenblatt.scores import within_bounds
-from rosenblatt.training.blocks import (
-    Block,
+from rosenblatt.matrices import (
     Matrix,
     dense_columns,
     explain_non_finite,
-    read_only,
     sample_rows,
     stored_values,
 )
+from rosenblatt.predictors.compiled import bounded
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.columns import robust_stats
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.scaling import ColumnStats
@@ -51,18 +49,6 @@ def refuse_infinity(matrix: Matrix) -> Matrix:
             return matrix
     with explain_non_finite(bounded(matrix, np.zeros(matrix.shape[1]), no_bounds(matrix.shape[1]))):
         raise FloatingPointError
-
-
-def bounded(matrix: Matrix, fills: np.ndarray, bounds: np.ndarray, rows: np.ndarray | None = None) -> Matrix:
-    """A copy of the matrix, or of some `rows` (uint32), with NaN filled and each value within its bounds."""
-    if sparse.issparse(matrix):
-        matrix = matrix.copy() if rows is None else matrix[rows]
-        np.copyto(matrix.data, fills[matrix.indices], where=np.isnan(matrix.data))
-        return within_bounds(matrix, bounds)
-    rows = np.arange(len(matrix), dtype=np.uint32) if rows is None else rows
-    copy = np.empty((len(rows), matrix.shape[1]))
-    fill_bounded(read_only(matrix), read_only(rows), read_only(fills), read_only(bounds), copy)
-    return copy
 
 
 def bounded_stats(

@@ -8,18 +8,18 @@ lowest. A small table has several folds. Each wires its share of the groups, and
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from rosenblatt.predictors.compiled import cells_of_bins, find_bins, room_for_cells
+from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.training.association.drawing import Tests, draw_blindly, draw_for_errors, joined_tests
 from rosenblatt.training.association.rule import FiredBlock, Pace, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
-from rosenblatt.training.association.wiring import Wiring, cells_of_bins, find_bins, room_for_cells
 from rosenblatt.training.association.work import Work
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory
 from rosenblatt.training.margin.rule import MarginRule
+from rosenblatt.training.sources import InMemory
 from rosenblatt.training.stopping import StopReason
-from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation, constant_scores
+from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation
 from rosenblatt.training.validation.splitting import Fold, Splitter
 
 MOST_ROWS, LEAST_ROWS, MOST_VALUES, MOST_SCORES = 40_000, 4000, 2**24, 2**21  # in the sample
@@ -62,7 +62,7 @@ class _Fold:
 def make_plan(work: Work, block: Block) -> Plan:
     """From a sample of a block of raw rows."""
     rng = np.random.default_rng(work.steps.seed)
-    room = min(MOST_VALUES * len(block) // max(block.matrix.size, 1), MOST_SCORES // work.n_scores)
+    room = min(MOST_VALUES * len(block) // max(block.matrix.size, 1), MOST_SCORES // work.target.n_scores)
     most = max(min(MOST_ROWS, room), LEAST_ROWS)
     sample = block.take(rng.choice(len(block), min(most, len(block)), replace=False))
     return _Pilot(work, sample, rng).plan()
@@ -73,7 +73,7 @@ class _Pilot:
         self.work, self.sample, self.rng = work, sample, rng
         everyone = np.arange(len(sample), dtype=np.uint32)
         self.prepared = work.inputs.gather(sample, everyone)
-        weights = work.steps.class_weights[sample.labels] * (1 if sample.weights is None else sample.weights)
+        weights = work.target.row_weights(sample)
         self.weights = weights / (weights.mean() or 1)
         # Uneven weights make some steps far larger than the mean, so all shrink.
         self.damping = 1 / max(float(np.sqrt(np.square(weights).mean())), 1)
@@ -140,7 +140,7 @@ class _Pilot:
         """In rounds, each for the errors that the groups so far leave. Validation rows have no say."""
         work, sensors, depth = self.work, self.sensors, self.work.shape[1]
         bins, weights = self.bins.take(fold.kept, axis=1), self.weights[fold.kept, None].astype(np.float32)
-        truth = self.sample.labels[fold.kept, None] == np.arange(work.n_classes)[-work.n_scores :]
+        labels = self.sample.labels[fold.kept]
         rounds = np.array_split(range(n_groups), max(N_ROUNDS // len(self.folds), LEAST_ROUNDS))
         scores, chosen = fold.line.scores(self.prepared), list[Tests]()
         for groups in filter(len, rounds):
@@ -149,9 +149,8 @@ class _Pilot:
                 rule = work.unit_rule(self.pace, counts)
                 self._run_epoch(rule, rows, fold, 1.0)
                 scores = rule.scores(rows)
-            scores = scores[fold.kept, : work.n_scores]
-            chances = expit(scores) if work.n_scores == 1 else softmax(scores.clip(-40, 40), axis=1)
-            slopes, curvatures = (truth - chances) * weights, chances * (1 - chances) * weights
+            derivatives = work.target.derivatives(scores[fold.kept, : work.target.n_scores], labels)
+            slopes, curvatures = (own * weights for own in derivatives)
             chosen.append(draw_for_errors(sensors, bins, slopes, curvatures, (len(groups), depth), self.rng))
             # What was chosen often is offered more often.
             uses = np.bincount(chosen[-1][0].ravel(), minlength=len(sensors.chances))
@@ -160,7 +159,7 @@ class _Pilot:
 
     def _validate(self, tests: list[Tests], gains: np.ndarray) -> tuple[int, np.ndarray]:
         """The best number of epochs, and the factors that go with it."""
-        folds, n_scores = self.folds, self.work.n_scores
+        folds, n_scores = self.folds, self.work.target.n_scores
         held = np.concatenate([fold.held for fold in folds])
         runs = [
             (self.work.unit_rule(self.pace, counts), rows, fold, rows.take(fold.held))
@@ -170,7 +169,7 @@ class _Pilot:
         scores[1] = np.vstack([fold.line.scores(self.prepared.take(fold.held)) for fold in folds]).T[
             :n_scores
         ]
-        constant = constant_scores(np.bincount(self.sample.labels, self.weights, self.work.n_classes))
+        constant = self.work.target.constant(self.sample.labels, self.weights)
         scores[2] = constant[:, None]
         weights = self.weights[held] * self.independence
         validation = Validation(self.sample.labels[held], weights, USUAL_FACTORS)

@@ -8,13 +8,14 @@ import numpy as np
 from rosenblatt.kernels.association import learning
 from rosenblatt.kernels.association.cells import count_cells
 from rosenblatt.kernels.margin import AVERAGING_POWER
-from rosenblatt.training.association.units import in_lanes, sum_firing
-from rosenblatt.training.association.wiring import Wiring
-from rosenblatt.training.blocks import Block, aligned, read_only
-from rosenblatt.training.linear.rules import Tally
+from rosenblatt.matrices import aligned, read_only
+from rosenblatt.predictors.compiled import in_lanes, sum_firing
+from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.rules import VisitCounts
 from rosenblatt.training.stopping import Stopping, StopReason
 
 LINE_SHARE = 1 / 9  # of the change that an update makes to its own row's score
@@ -88,13 +89,13 @@ class UnitRule(MarginRule):
             last, lags = tables[0], (tables[0] - tables[1]) * past.visits**AVERAGING_POWER
         self._extras = {"unit_weights": in_lanes(last), "unit_lags": in_lanes(lags)}
 
-    def visit(self, examples: Any, order: np.ndarray, limit: int) -> Tally:
+    def visit(self, examples: Any, order: np.ndarray, limit: int) -> VisitCounts:
         tables = learning.Tables(self._extras["unit_weights"], self._extras["unit_lags"], self._rates)
         moved = min(self._n_scores, 2)  # among many classes, an update moves two scores
         line_gain = self._line_boost * min(LINE_SHARE * self.gain, MOST_LINE_GAIN)
         state = self.state._replace(first_step=line_gain / moved / self.inputs.square_length)
         mistakes, updates = learning.run_epoch(examples, state, tables, self.gain / moved, order)
-        return Tally(len(order), mistakes, updates, corrections=updates)
+        return VisitCounts(len(order), mistakes, updates, corrections=updates)
 
     def repeat(self, examples: Any, orders: np.ndarray, counts: np.ndarray) -> int:
         counts[0] = self.sweep(examples, orders[0], orders.shape[1])

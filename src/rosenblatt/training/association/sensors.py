@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rosenblatt.kernels.association.cells import Cuts
+from rosenblatt.matrices import Matrix, dense_columns
+from rosenblatt.predictors.compiled import make_cuts
+from rosenblatt.predictors.wiring import MOST_EDGES, Wiring
 from rosenblatt.training.association.inputs import count_non_zero
-from rosenblatt.training.association.wiring import MOST_EDGES, Wiring, make_cuts
-from rosenblatt.training.blocks import Matrix, dense_columns
 
 MOST_COLUMNS = 512  # the most influential
 # Past so many columns that are nearly always 0, they are taken for words, and left to the line.

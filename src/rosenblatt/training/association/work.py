@@ -8,17 +8,18 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting
+from rosenblatt.predictors.compiled import count_lanes
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.wiring import MOST_DEPTH, Wiring
 from rosenblatt.training.association.inputs import BoundedInputs
 from rosenblatt.training.association.rule import Pace, UnitRule
-from rosenblatt.training.association.units import count_lanes
-from rosenblatt.training.association.wiring import MOST_DEPTH, Wiring
-from rosenblatt.training.linear.epochs import Source
 from rosenblatt.training.loop import run_to_stop
 from rosenblatt.training.margin.loss import LossStopping
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import MarginRule, Steps
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.sources import Source
+from rosenblatt.training.targets import Classes
 
 USUAL_GROUPS, LEAST_GROUPS, LEAST_DEPTH = 256, 16, 4
 MANY_ROWS = 2000  # with these, half the groups do as well: each is better chosen, and less noisy
@@ -64,15 +65,11 @@ class Work:
     max_iter: int
 
     @property
-    def n_classes(self) -> int:
-        return len(self.steps.class_weights)
-
-    @property
-    def n_scores(self) -> int:
-        return 1 if self.n_classes == 2 else self.n_classes
+    def target(self) -> Classes:
+        return self.steps.target
 
     def _no_past(self) -> Memory:
-        zeros = Weights.zeros(self.n_classes, len(self.allowed))
+        zeros = Weights.zeros(self.target.n_scores, len(self.allowed))
         return Memory(zeros, zeros)
 
     def unit_rule(self, pace: Pace, counts: np.ndarray, wiring: Wiring | None = None) -> UnitRule:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from rosenblatt.training.blocks import Matrix
+from rosenblatt.matrices import Matrix
 from rosenblatt.training.scaling import Scaling
 
 KernelName = Literal["linear", "poly", "rbf"]
@@ -16,13 +16,13 @@ _LOWEST_EXPONENT = -60.0  # lower would give subnormal numbers in float32, which
 _NEAR = 0.1  # a kernel learns about as well with a scale that is off by this share
 
 
-class Units(NamedTuple):
+class Metric(NamedTuple):
     """What a kernel takes from the columns' statistics. The weights learned in one set suit no other."""
 
     scaling: Scaling
     gamma: float
 
-    def is_near(self, other: "Units") -> bool:
+    def is_near(self, other: "Metric") -> bool:
         ours, theirs = (each.scaling.factors * each.gamma**0.5 for each in (self, other))
         shifts = (self.scaling.centres - other.scaling.centres) * ours
         return bool((abs(theirs / ours - 1) <= _NEAR).all() and (abs(shifts) <= _NEAR).all())

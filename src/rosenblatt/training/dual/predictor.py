@@ -4,16 +4,16 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.dual import ROUNDING, UpdateLog, count_votes
-from rosenblatt.training.blocks import Matrix, read_only
+from rosenblatt.matrices import Matrix, read_only
+from rosenblatt.predictors.base import Predictor, score_in_blocks
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.dual.functions import Similarity, squared_lengths
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.scoring import score_in_blocks
-from rosenblatt.training.weights import Weights
 
 _SIMILARITIES_AT_ONCE = 2**22
 
 
-class DualPredictor:
+class DualPredictor(Predictor):
     """Scores raw rows in float64. With a `log` of `visits` visits, a score is the lead in the vote."""
 
     def __init__(

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.kernels.dual import UpdateLog, Updates, Visit, run_block
-from rosenblatt.training.blocks import Matrix
+from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.dual.functions import Similarity, squared_lengths
-from rosenblatt.training.weights import Weights
 
 BLOCK_ROWS = 256
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rosenblatt.messages import counted
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 
 EPOCHS_IN_FULL = 10_000
 

@@ -11,21 +11,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from rosenblatt.scores import with_exact_ties
-from rosenblatt.training.blocks import Block, Matrix
-from rosenblatt.training.linear.rules import ClassicRule, Ties
-from rosenblatt.training.weights import Weights
+from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.line import DecimalWeights, Weights
+from rosenblatt.training.blocks import Block
+from rosenblatt.training.linear.classic import ClassicRule, Ties
 
 MOST_DIGITS = 15  # a decimal of so many comes back from a float as it went in
 MOST_PLACES = 22  # the last power of ten that a float holds exactly
-
-
-class DecimalWeights(Weights):
-    """Weights that stand for decimals, so a score that only rounding keeps from 0 is a tie."""
-
-    def scores(self, matrix: Matrix) -> np.ndarray:
-        sizes = Weights(abs(self.coef), abs(self.intercept)).scores(abs(matrix))
-        return with_exact_ties(super().scores(matrix), sizes, matrix.shape[1])
 
 
 class DecimalRule(ClassicRule):

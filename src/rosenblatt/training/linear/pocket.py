@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import winners
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.rules import Rule, Tally
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.rules import Rule, VisitCounts
 
 # Scoring weights takes a pass over the rows. Spacing the passes keeps them to about this many rows an epoch.
 ROWS_SCORED_PER_EPOCH = 1_000_000
@@ -27,7 +27,7 @@ class Pocket:
     def countdown(self) -> int:
         return self.interval - self._unscored
 
-    def advance(self, rule: Rule, tally: Tally, row: int) -> None:
+    def advance(self, rule: Rule, tally: VisitCounts, row: int) -> None:
         self._unscored += tally.corrections
         if self._unscored == self.interval:
             self._offer(rule.weights())

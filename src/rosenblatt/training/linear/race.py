@@ -12,9 +12,10 @@ from itertools import repeat
 import numpy as np
 
 from rosenblatt.kernels.race import LANES, Race, run_epochs
-from rosenblatt.training.blocks import Block, aligned, rows_per_call
+from rosenblatt.matrices import aligned, rows_per_call
+from rosenblatt.predictors.line import Weights
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.order import RowOrder
-from rosenblatt.training.weights import Weights
 
 # A thread takes as many starts as fit in this much cache, which also bounds the memory for wide rows.
 BYTES_PER_THREAD = 256 * 2**10

@@ -13,8 +13,8 @@ import numpy as np
 from rosenblatt.kernels.base.rows import Csr, Examples
 from rosenblatt.kernels.classic import ClassicState, run_epoch
 from rosenblatt.kernels.relay import Relay, run_blocks
+from rosenblatt.matrices import aligned
 from rosenblatt.threads import side_by_side
-from rosenblatt.training.blocks import aligned
 
 LEAST_CLASSES = 2  # for a thread: a lone problem would pass for that of two classes
 LEAST_SHARE_OF_A_CALL = 1 / 8  # less work than this does not repay starting a thread

@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from rosenblatt.kernels.skipping import Ball, fill_clearances, fill_lengths, run_epochs_inside
-from rosenblatt.training.blocks import Block, read_only, rows_per_call
-from rosenblatt.training.linear.rules import ClassicRule
+from rosenblatt.matrices import read_only, rows_per_call
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.order import RowOrder
+from rosenblatt.training.rules import Rule
 
 LEAST_ROWS = 1000  # below this, an epoch is quicker than the bookkeeping
 LEAST_EPOCHS = 8  # a new anchor costs about two epochs, so this many must have passed and must be left
@@ -25,7 +26,7 @@ SHORT_LIFE, LONG_LIFE = 2, 8
 class Skipper:
     """Runs the classic rule's epochs on the rows near the boundary, whenever that is likely to pay."""
 
-    def __init__(self, rule: ClassicRule, block: Block, order: RowOrder) -> None:
+    def __init__(self, rule: Rule, block: Block, order: RowOrder) -> None:
         self._rule, self._order, self._examples = rule, order, block.examples()
         self._n_rows = len(block)
         self._at_once = rows_per_call(block.matrix, len(rule.state.biases))

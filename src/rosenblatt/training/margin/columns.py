@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.kernels.base import formulas
+from rosenblatt.kernels.base.rows import as_rows
 from rosenblatt.kernels.columns import raise_to_farthest
-from rosenblatt.training.blocks import Block, Matrix, as_rows, read_only, sample_rows
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.matrices import Matrix, read_only, sample_rows
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.sources import Source
 
 # Among a column's deviations from its median that are not 0, TYPICAL_SHARE are no greater than the typical
 # one. For a normal column, that puts the bounds on its values at 4.6 σ.
@@ -92,5 +94,5 @@ def _extended(stats: ColumnStats, matrix: Matrix) -> ColumnStats:
     return replace(stats, non_zero=non_zero, variances=variances, highs=stats.highs + farthest)
 
 
-def robust_scaling(stats: ColumnStats, centre: bool, n_classes: int) -> Scaling:
-    return Scaling(*formulas.centres_and_factors(stats, centre, n_classes))
+def robust_scaling(stats: ColumnStats, centre: bool, n_free_scores: int) -> Scaling:
+    return Scaling(*formulas.centres_and_factors(stats, centre, n_free_scores))

@@ -11,11 +11,12 @@ from scipy import sparse
 from rosenblatt.kernels import gathering
 from rosenblatt.kernels.base.formulas import is_filled, repays_centring
 from rosenblatt.kernels.base.rows import Csr, Examples
-from rosenblatt.training.blocks import Block, Matrix, read_only, sample_rows
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.matrices import Matrix, read_only, sample_rows
+from rosenblatt.predictors.line import Weights
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.columns import robust_scaling
 from rosenblatt.training.scaling import ColumnStats, Scaling
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.sources import Source
 
 MOST_WHITENED = 256  # columns; the cost for a row grows with their square
 WELL_ABOVE, USUAL_VISITS = 2, 100_000
@@ -32,7 +33,7 @@ class Inputs:
 
     `filled` numbers the columns that may be centred. `whitening`, if any, is an upper triangular matrix
     that multiplies them after the scaling. `square_length` is the mean of ‖x‖², the bias's input included.
-    `thin` rows have so many zeros and classes that dense ones too are best gathered in sparse form.
+    `thin` rows have so many zeros and scores that dense ones too are best gathered in sparse form.
     """
 
     scaling: Scaling
@@ -42,9 +43,11 @@ class Inputs:
     whitening: np.ndarray | None = None
 
     @classmethod
-    def of(cls, stats: ColumnStats, standardize: bool, fit_intercept: bool, n_classes: int) -> "Inputs":
+    def of(cls, stats: ColumnStats, standardize: bool, fit_intercept: bool, n_free_scores: int) -> "Inputs":
         scaling = (
-            robust_scaling(stats, fit_intercept, n_classes) if standardize else stats.scaling(False, False)
+            robust_scaling(stats, fit_intercept, n_free_scores)
+            if standardize
+            else stats.scaling(False, False)
         )
         square_length, filled = (
             stats.mean_square_length(scaling) + fit_intercept,
@@ -56,7 +59,7 @@ class Inputs:
         if not repays_centring(offsets, filled.sum(), square_length):
             scaling, filled = Scaling(np.zeros(len(filled)), scaling.factors), np.zeros(len(filled), bool)
             square_length += offsets
-        thin = n_classes > 2 and np.where(filled, 1, stats.non_zero / stats.n_rows).mean() < THIN_SHARE
+        thin = n_free_scores > 1 and np.where(filled, 1, stats.non_zero / stats.n_rows).mean() < THIN_SHARE
         return cls(scaling, np.flatnonzero(filled), square_length or 1.0, bool(thin))
 
     def whitened(self, source: Source) -> Self:

@@ -10,10 +10,12 @@ from scipy.optimize import minimize_scalar
 from scipy.special import entr
 
 from rosenblatt.kernels.margin import sum_losses
-from rosenblatt.training.blocks import Block, sample_rows
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.matrices import sample_rows
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.rule import MarginRule
+from rosenblatt.training.sources import Source
 from rosenblatt.training.stopping import Stopping, StopReason
+from rosenblatt.training.targets import class_totals
 
 SAMPLED_ROWS = 8192
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
@@ -80,7 +82,7 @@ def _prepared_sample(rule: MarginRule, block: Block) -> _Sample:
     sample = rule.prepare(block, rows := sample_rows(block.matrix, SAMPLED_ROWS))
     assert sample.weights is not None
     shortening = sample.weights / (1 if block.weights is None else block.weights[rows])
-    weights = sample.weights * rule.state.class_weights[sample.labels]
+    weights = rule.target.row_weights(sample)
     return _Sample(sample.matrix, sample.labels, weights / (weights.sum() or 1), rows, shortening=shortening)
 
 
@@ -94,7 +96,7 @@ def _long_rows(rule: MarginRule, sample: Any) -> LongRows:
 
 
 def _entropy(sample: Block) -> float:
-    return float(entr(sample.class_totals(1)).sum())
+    return float(entr(class_totals(sample, 1)).sum())
 
 
 def _loss(scores: np.ndarray, sample: Block, factor: float) -> float:

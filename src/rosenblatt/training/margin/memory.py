@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rosenblatt.features import Widening
 from rosenblatt.kernels.base.formulas import greatest_weights
 from rosenblatt.kernels.margin import AVERAGING_POWER
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.weights import Weights
 
 LONGEST_MEMORY = 12  # half-lives; all older rows together would weigh 0.02%
 # An old row lingers twice: in the last weights, and then in their average. With both fading this much faster,
@@ -41,6 +42,11 @@ class Memory:
     def restarted_at(self, weights: Weights) -> "Memory":
         """The same past, had it led to a model that predicts with these weights."""
         return replace(self, last=weights, average=weights, calibration=1.0)
+
+    def widened(self, wider: Widening) -> "Memory":
+        return replace(
+            wider.fields(self, "pulls"), last=self.last.widened(wider), average=self.average.widened(wider)
+        )
 
     def faded(self, half_life: float, n_new_rows: int) -> "Memory":
         """The past, counting so little that its effect halves with each half-life to come."""

@@ -12,11 +12,11 @@ from rosenblatt.kernels.online import (
     Settings,
     learn_row,
 )
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.memory import Memory, faded_visits
 from rosenblatt.training.margin.tails import BLUNDER, Tails
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.weights import Weights
 
 
 def pack(stats: ColumnStats, memory: Memory) -> np.ndarray:

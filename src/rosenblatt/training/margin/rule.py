@@ -10,12 +10,14 @@ from scipy.special import softmax
 from rosenblatt.kernels import margin
 from rosenblatt.kernels.base.classes import LANES, NEVER
 from rosenblatt.kernels.base.rows import Examples
-from rosenblatt.training.blocks import Block, aligned
-from rosenblatt.training.linear.rules import Rule, Tally
+from rosenblatt.matrices import aligned
+from rosenblatt.predictors.line import Weights
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.penalty import Penalty
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.rules import Rule, VisitCounts
+from rosenblatt.training.targets import Classes
 
 USUAL_SURPRISE = 2000  # of a short fit
 
@@ -28,8 +30,8 @@ class Steps:
     """
 
     gain: float | None
-    n_weights: int  # that the rows can tell apart: those of columns that vary, in all classes but one
-    class_weights: np.ndarray
+    n_weights: int  # that the rows can tell apart: those of columns that vary, for each free score
+    target: Classes
     fit_intercept: bool
     seed: int
     penalty: Penalty | None = None
@@ -43,7 +45,8 @@ class MarginRule(Rule):
     gathers = True
 
     def __init__(self, inputs: Inputs, steps: Steps, past: Memory) -> None:
-        self.inputs, self.penalty, self.n_weights = inputs, steps.penalty, steps.n_weights
+        self.inputs, self.target = inputs, steps.target
+        self.penalty, self.n_weights = steps.penalty, steps.n_weights
         self.can_settle = steps.gain is None and steps.penalty is None
         last, average = inputs.to_learned(past.last), inputs.to_learned(past.average)
         self._n_scores, lag = len(last.intercept), past.visits**margin.AVERAGING_POWER
@@ -59,7 +62,7 @@ class MarginRule(Rule):
             visits=np.array([past.visits]),
             surprise=np.array([past.surprise]),
             scores=aligned(biases),
-            class_weights=steps.class_weights,
+            class_weights=steps.target.weights,
             first_step=first_step,
             patience=patience,
             bias_input=steps.fit_intercept * bias_input,
@@ -72,16 +75,16 @@ class MarginRule(Rule):
             pulls = np.zeros_like(last.coef) if past.pulls is None else past.pulls
             self._extras = {"pull_sums": _to_lanes(lag * pulls), "uncharged": np.zeros(1)}
 
-    def visit(self, examples: Examples, order: np.ndarray, limit: int) -> Tally:
+    def visit(self, examples: Examples, order: np.ndarray, limit: int) -> VisitCounts:
         if self.penalty is not None:
             if (left := self._interval - int(self._extras["uncharged"][0])) <= 0:
                 self.charge_penalty()
-                return Tally(0, 0, 0, 0)  # so that a watcher can tell the charge from an update
+                return VisitCounts(0, 0, 0, 0)  # so that a watcher can tell the charge from an update
             order = order[:left]
         visited, mistakes, updates = margin.run_epoch(examples, self.state, order, limit)
         if self.penalty is not None:
             self._extras["uncharged"] += visited
-        return Tally(visited, mistakes, updates, corrections=updates)
+        return VisitCounts(visited, mistakes, updates, corrections=updates)
 
     def repeat(self, examples: Examples, orders: np.ndarray, counts: np.ndarray) -> int:
         if self.penalty is None:

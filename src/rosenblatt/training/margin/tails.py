@@ -13,13 +13,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.scores import MOST_LOSS, log_losses, log_probabilities, within_bounds
-from rosenblatt.training.blocks import Block, dense_columns, sample_rows
+from rosenblatt.matrices import dense_columns, sample_rows
+from rosenblatt.predictors.line import Weights
+from rosenblatt.scores import MOST_LOSS, log_probabilities, within_bounds
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.columns import robust_scaling
 from rosenblatt.training.margin.loss import LongRows
 from rosenblatt.training.margin.newton import Problem
 from rosenblatt.training.scaling import ColumnStats, Scaling
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.targets import Classes
 
 BLUNDER = 5.0  # how far a row's loss lies above what the model expects of it
 # Such an excess in the rows with far values is worth mending once it adds both of these to the mean loss.
@@ -81,7 +83,7 @@ class TailFit:
 
     line: Line
     n_rows: int
-    class_weights: np.ndarray
+    target: Classes
     fit_intercept: bool
     only_tails: bool
 
@@ -89,7 +91,7 @@ class TailFit:
         """The line as it is, unless the long rows show that far values mislead it."""
         least, n_sampled = max(LEAST_EXCESS, LEAST_EXCESS_SHARE * long_rows.loss), long_rows.n_sampled
         rows, bar = block.take(long_rows.numbers), max(BLUNDER, least * n_sampled)
-        if log_losses(self.line.weights.scores(rows.matrix), rows.labels).sum() <= bar:
+        if self.target.losses(self.line.weights.scores(rows.matrix), rows.labels).sum() <= bar:
             return self.line
         judged = self._judge(rows)
         if np.minimum(judged.excess[judged.culprits >= 0], MOST_LOSS).sum() <= bar:
@@ -163,7 +165,7 @@ class TailFit:
         """That of the usual values, even in a column that has been widened."""
         stats = self.line.stats
         usual = replace(stats, variances=np.minimum(stats.variances, np.square(stats.highs - stats.lows) / 4))
-        return robust_scaling(usual, self.fit_intercept, len(self.class_weights))
+        return robust_scaling(usual, self.fit_intercept, self.target.n_free_scores)
 
     def _beyond_bounds(self, block: Block) -> Any:
         bounds = np.array([self.line.stats.lows, self.line.stats.highs])
@@ -195,12 +197,12 @@ class TailFit:
         others = weights.coef.copy()
         others[:, columns] = 0
         rest = Weights(others, weights.intercept + weights.coef[:, columns] @ centres).scores(rows.matrix)
-        own = self.class_weights[rows.labels] * (1 if rows.weights is None else rows.weights) / shares
+        own = self.target.row_weights(rows) / shares
         n_sampled = (1 / shares).sum()
         earlier = (self.line.stats.n_rows - self.n_rows) * n_sampled / self.n_rows
         widening = (
             factors
-            / robust_scaling(self.line.stats, self.fit_intercept, len(self.class_weights)).factors[columns]
+            / robust_scaling(self.line.stats, self.fit_intercept, self.target.n_free_scores).factors[columns]
         )
         return Problem(
             np.vstack([values.T, np.full(len(rows), float(self.fit_intercept))]),

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.loss import LongRows
 from rosenblatt.training.margin.memory import Memory
+from rosenblatt.training.targets import Classes
 from rosenblatt.training.validation.copies import MOST_ROWS_EACH
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
-from rosenblatt.training.weights import Weights
 
 MOST_ROWS = 50_000  # a longer fit stops before it has met a row often enough to learn it by heart
 # Noise alone lowers the summed loss by half a unit for each weight, and raises that of new rows as much. New
@@ -28,7 +27,7 @@ class Trials:
     line: Weights
     memory: Memory
     fit: Callable[[Block], Weights]
-    class_weights: np.ndarray
+    target: Classes
     n_weights: int
     long_rows: LongRows
     seed: int
@@ -41,7 +40,7 @@ class Trials:
         if are_plain and self.long_rows.gain * len(block) > MOST_ROWS_EACH * clear:
             return None  # however many of the rows are copies
         splitter, scores = Splitter.of(block), self.line.scores(block.matrix)
-        shrinking = Shrinking.of(block, splitter, self.class_weights)
+        shrinking = Shrinking.of(block, splitter, self.target)
         if shrinking.gain(scores) > clear:
             return None
         if not (folds := splitter.validation(ENOUGH_WITH_TAILS if len(extreme) else ENOUGH_ROWS, self.seed)):

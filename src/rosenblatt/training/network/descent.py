@@ -8,11 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from scipy.optimize import minimize
 
-from rosenblatt.training.blocks import Matrix
+from rosenblatt.matrices import Matrix, require_finite
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.network.losses import Loss
 from rosenblatt.training.progress import Callback, Progress
-from rosenblatt.training.scoring import require_finite
 from rosenblatt.training.solvers import Solver
 
 Ending = Literal["no_improvement", "early_stopping", "tol", "max_iter", "partial_fit"]

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from rosenblatt.matrices import Matrix
 from rosenblatt.training.activations import Activation
-from rosenblatt.training.blocks import Matrix
 from rosenblatt.training.scaling import Scaling
 
 SETTLING_STEPS = 100  # until then the weights are mostly random, and the scaling may rest on a row or two

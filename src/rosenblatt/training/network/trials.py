@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rosenblatt.matrices import Matrix, stored_values
 from rosenblatt.scores import MOST_LOSS
-from rosenblatt.training.blocks import Matrix, stored_values
 from rosenblatt.training.network.descent import Monitor, Objective
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.progress import Callback

@@ -4,6 +4,7 @@ One of them is a constant's. So where the others have only learned noise, the bl
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
@@ -11,13 +12,6 @@ from scipy.optimize import nnls
 PULL = 5.0  # toward the usual factors, so that a few rows cannot move them far: the precision of a prior
 MOST_NEWTON_STEPS, LEAST_FALL = 20, 0.02
 LEAST_FACTOR = 0.01  # of a model that is kept, so that its rows keep their order
-_LEAST_SHARE = 1e-9  # of a class with no rows
-
-
-def constant_scores(class_totals: np.ndarray) -> np.ndarray:
-    """The log-odds of a model that knows only the weight of each class."""
-    logs = np.log(np.maximum(class_totals / (class_totals.sum() or 1), _LEAST_SHARE))
-    return np.diff(logs) if len(logs) == 2 else logs - logs.mean()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +30,7 @@ class Validation:
         leads, weights = self._leads(scores), self.weights
 
         def measure(factors: np.ndarray) -> tuple[float, np.ndarray]:
-            mixed = sum(factor * own for factor, own in zip(factors.tolist(), leads, strict=True))
+            mixed: Any = sum(factor * own for factor, own in zip(factors.tolist(), leads, strict=True))
             best = mixed.max(axis=0)
             odds = np.exp(np.maximum(mixed - best, -40))
             total = odds.sum(axis=0)

@@ -8,7 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.kernels.base.hashing import fill_hashes
-from rosenblatt.training.blocks import Block, Matrix, as_rows
+from rosenblatt.kernels.base.rows import as_rows
+from rosenblatt.matrices import Matrix
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.validation.agreement import agreement
 
 FEWEST_REPEATS, LEAST_SHARE = 5, 0.01  # fewer move no measure

@@ -9,22 +9,23 @@ from functools import partial, reduce
 
 import numpy as np
 
+from rosenblatt.predictors.base import Score
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import probabilities
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import Source
-from rosenblatt.training.scoring import Score
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.sources import Source
+from rosenblatt.training.targets import Classes
 
 PRECISION = 0.5  # of the offsets' prior, in log-odds
 N_STEPS, LONGEST_STEP = 4, 1.0
 
 
-def group_offsets(source: Source, score: Score, class_weights: np.ndarray, features: slice) -> Weights:
+def group_offsets(source: Source, score: Score, target: Classes, features: slice) -> Weights:
     """What to add to a model's line. The `features` are 0 or 1, with one for each group."""
-    offsets = Weights.zeros(len(class_weights), source.shape[1])
+    offsets = Weights.zeros(target.n_scores, source.shape[1])
     own = offsets.coef[:, features]
     for _ in range(N_STEPS):
-        sums = source.scan(partial(_derivatives, score, class_weights, features, own.T.copy()))
+        sums = source.scan(partial(_derivatives, score, target, features, own.T.copy()))
         gradients, hessians = reduce(operator.add, sums)
         own -= np.clip(
             (gradients.T + PRECISION * own) / (hessians.T + PRECISION), -LONGEST_STEP, LONGEST_STEP
@@ -33,12 +34,12 @@ def group_offsets(source: Source, score: Score, class_weights: np.ndarray, featu
 
 
 def _derivatives(
-    score: Score, class_weights: np.ndarray, features: slice, offsets: np.ndarray, block: Block
+    score: Score, target: Classes, features: slice, offsets: np.ndarray, block: Block
 ) -> np.ndarray:
     members, n_scores = block.matrix[:, features], offsets.shape[1]
     found = probabilities(score(block.matrix) + members @ offsets)[:, -n_scores:]
-    truth = block.labels[:, None] == np.arange(len(class_weights))[-n_scores:]
-    weights = (class_weights[block.labels] * (1 if block.weights is None else block.weights))[:, None]
+    truth = target.truth(block.labels)
+    weights = target.row_weights(block)[:, None]
     # Among many classes all the scores move at once, so each may take only half the step.
     hessians = found * (1 - found) * min(n_scores, 2)
     return np.array([members.T @ (weights * (found - truth)), members.T @ (weights * hessians)])

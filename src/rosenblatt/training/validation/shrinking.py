@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from rosenblatt.scores import MOST_LOSS, log_losses
+from rosenblatt.scores import MOST_LOSS
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.validation.blending import constant_scores
+from rosenblatt.training.targets import Classes
 from rosenblatt.training.validation.splitting import Splitter
 
 MOST_JUDGED_SCORES = 2**16
@@ -27,17 +27,16 @@ CAUTION = 1.0
 class Shrinking:
     """The rows' `weights` include those of their classes, and add up to the number of independent rows."""
 
+    target: Classes
     labels: np.ndarray
     weights: np.ndarray
     constant: np.ndarray
 
     @classmethod
-    def of(cls, block: Block, splitter: Splitter, class_weights: np.ndarray) -> Self:
-        weights = class_weights[block.labels] * (1 if block.weights is None else block.weights)
+    def of(cls, block: Block, splitter: Splitter, target: Classes) -> Self:
+        weights = target.row_weights(block)
         weights = weights * (splitter.n_independent(weights) / (weights.sum() or 1))
-        return cls(
-            block.labels, weights, constant_scores(np.bincount(block.labels, weights, len(class_weights)))
-        )
+        return cls(target, block.labels, weights, target.constant(block.labels, weights))
 
     def judged(self, held: np.ndarray) -> np.ndarray:
         """Enough of a fold's rows to judge by."""
@@ -62,5 +61,5 @@ class Shrinking:
         return float(_FACTORS[np.argmin(costs)])
 
     def _loss(self, rows: np.ndarray, scores: np.ndarray, factor: float) -> float:
-        losses = log_losses(self.constant + factor * (scores - self.constant), self.labels[rows])
+        losses = self.target.losses(self.constant + factor * (scores - self.constant), self.labels[rows])
         return float(self.weights[rows] @ losses)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.animation.storyboard import Shot
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import Points

@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.animation.storyboard import Shot
 from rosenblatt.visual.drawing.canvas import number, vector
 from rosenblatt.visual.drawing.fonts import as_typed

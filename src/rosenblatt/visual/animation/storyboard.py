@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from rosenblatt.messages import counted
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.recording import Recorder, Update
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.drawing.canvas import number, share, shortened
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.narration import signed_step, step_rule, tie_rule

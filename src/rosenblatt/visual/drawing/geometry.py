@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 
 
 @dataclass(frozen=True, eq=False)

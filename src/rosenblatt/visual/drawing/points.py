@@ -15,15 +15,14 @@ from sklearn.utils import check_array
 
 from rosenblatt.datasets import Dataset, name_features
 from rosenblatt.errors import InputError
+from rosenblatt.matrices import Matrix
 from rosenblatt.messages import listed, quoted
 from rosenblatt.models.base.labels import as_labels, find_classes, number_labels
+from rosenblatt.predictors.line import DecimalWeights, Weights
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.tables import TableModel
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.model import stacked
-from rosenblatt.training.blocks import Matrix
-from rosenblatt.training.linear.decimals import DecimalWeights
-from rosenblatt.training.weights import Weights
 
 MOST_DRAWN = 3000
 _FEWEST_OF_A_CLASS = 20

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import listed, quoted
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.drawing.points import Points, dense
 
 REMAINING = "main remaining direction"

@@ -14,7 +14,7 @@ from rosenblatt.messages import Setting
 from rosenblatt.models.base.settings import is_number
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import ColumnOptions, ReadOptions
-from rosenblatt.training.linear.rules import Ties
+from rosenblatt.training.linear.classic import Ties
 from rosenblatt.visual.drawing.palette import MARKERS
 from rosenblatt.visual.page import Assets, in_frame
 from rosenblatt.visual.playground import presets

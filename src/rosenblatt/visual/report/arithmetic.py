@@ -9,9 +9,9 @@ from scipy import sparse
 
 from rosenblatt.kernels.margin import SURE
 from rosenblatt.messages import counted
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.training.recording import Update
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual.drawing.canvas import number, shortened
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.narration import step_rule

@@ -10,9 +10,9 @@ import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 from scipy import sparse
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero
 from rosenblatt.training.recording import Recorder, Update
-from rosenblatt.training.weights import Weights
 from rosenblatt.visual import narration
 from rosenblatt.visual.drawing import palette
 from rosenblatt.visual.drawing.canvas import share, short, shortened

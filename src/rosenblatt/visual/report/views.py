@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from rosenblatt.training.weights import Weights
+from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.drawing.canvas import shortened
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import Points

@@ -3,13 +3,16 @@
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.matrices import sample_rows
+from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.scores import probabilities
 from rosenblatt.tables.effects import Curve, Effects
 from rosenblatt.tables.model import TableModel
-from rosenblatt.training.blocks import Block, sample_rows
+from rosenblatt.training.blocks import Block
 from rosenblatt.workflow.effects.rules import strongest_rules
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import Span, known, span_of, spell
+from rosenblatt.workflow.influence import permutation_importances
 
 SAMPLED_ROWS = 1000
 MOST_COLUMNS, MOST_LEVELS, MOST_CLASSES = 10, 12, 3
@@ -19,11 +22,12 @@ _QUANTILES = np.linspace(0.01, 0.99, 25)
 
 def find_effects(model: TableModel, block: Block) -> Effects | None:
     """Read a model on some of its encoded training rows. Return None unless it has association units."""
-    if not hasattr(model.estimator, "units_"):
+    if not isinstance(predictor := model.predictor, UnitPredictor):
         return None
-    sample = Sample(model, block.matrix[sample_rows(block.matrix, SAMPLED_ROWS)])
-    spans, order = _spans(sample), np.random.default_rng(0).permutation(len(sample))
-    moves = np.array([_move(sample, span, order) for span in spans])
+    sample = Sample(model, predictor, block.matrix[sample_rows(block.matrix, SAMPLED_ROWS)])
+    spans = _spans(sample)
+    features = (span.features for span in spans)
+    moves = permutation_importances(sample.matrix, sample.scores, sample.scores_with, features)
     ranked = [j for j in np.argsort(-moves, kind="stable")[:MOST_COLUMNS] if moves[j] > 0]
     shares = {spans[j].column.name: float(moves[j] / moves.sum()) for j in ranked}
     curves = (_curve(sample, spans[j]) for j in ranked if spans[j].column.kind != "text")
@@ -37,14 +41,6 @@ def _spans(sample: Sample) -> list[Span]:
     strengths = np.asarray(abs(sample.matrix).sum(axis=0)).ravel() * abs(sample.line.coef).max(axis=0)
     strengths[sample.wired] = np.inf
     return [span_of(encoding, j) for j in np.argsort(-strengths)[:MOST_SHUFFLED].tolist() if strengths[j]]
-
-
-def _move(sample: Sample, span: Span, order: np.ndarray) -> float:
-    """The root mean square change in the scores when the rows trade this column's values."""
-    change = sample.scores_with(span.features, sample.matrix[:, span.features][order]) - sample.scores
-    if change.shape[1] > 1:  # raising every class's score alike changes no prediction
-        change -= change.mean(axis=1, keepdims=True)
-    return float(np.sqrt(np.square(change).mean()))
 
 
 def _curve(sample: Sample, span: Span) -> Curve:

@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.matrices import dense_columns
+from rosenblatt.predictors.units import UnitPredictor, Units
+from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.scores import probabilities, within_bounds
 from rosenblatt.tables.model import TableModel
-from rosenblatt.training.association.units import Units
-from rosenblatt.training.association.wiring import Wiring
-from rosenblatt.training.blocks import dense_columns
 
 
 class Sample:
     """`values` holds the features that units test, which `wired` numbers. `units` takes those alone."""
 
-    def __init__(self, model: TableModel, matrix: Any) -> None:
-        self.model, self.line = model, model.estimator.line_
+    def __init__(self, model: TableModel, predictor: UnitPredictor, matrix: Any) -> None:
+        self.model, self.line = model, predictor.line
         self.matrix = matrix.tocsc() if sparse.issparse(matrix) else matrix
-        wiring, self._bounds = model.estimator.units_.wiring, model.estimator.units_.bounds
+        wiring, self._bounds = predictor.units.wiring, predictor.units.bounds
         self.wired, places = np.unique(wiring.columns, return_inverse=True)
         narrow = Wiring(places.reshape(wiring.columns.shape), wiring.thresholds, wiring.fills[self.wired])
-        self.units: Units = replace(model.estimator.units_, wiring=narrow, bounds=self._bounds[:, self.wired])
+        self.units: Units = replace(predictor.units, wiring=narrow, bounds=self._bounds[:, self.wired])
         self.values = np.ascontiguousarray(dense_columns(matrix, self.wired))
-        bounded = model.estimator.units_.line_inputs(matrix)
+        bounded = predictor.units.line_inputs(matrix)
         self._bounded = bounded.tocsc() if sparse.issparse(matrix) else bounded
         self._line_scores, self._unit_scores = self.line.scores(bounded), self.units.scores(self.values)
         self.scores = self._line_scores + self._unit_scores

@@ -9,12 +9,14 @@ from scipy import sparse
 
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.scores import fill_scores
+from rosenblatt.matrices import read_only
 from rosenblatt.messages import Message, Setting, override
-from rosenblatt.training.blocks import Block, read_only
+from rosenblatt.predictors.line import Weights
+from rosenblatt.training.blocks import Block
+from rosenblatt.training.linear.classic import ClassicRule
 from rosenblatt.training.linear.decimals import DecimalRule
-from rosenblatt.training.linear.rules import ClassicRule, Rule
 from rosenblatt.training.recording import Recorder
-from rosenblatt.training.weights import Weights
+from rosenblatt.training.rules import Rule
 
 MOST_CELLS = 50_000_000
 MOST_FEATURES = 5000  # with three columns each, a spreadsheet can still open the table

@@ -15,10 +15,10 @@ from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Schema
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.training.sources import Source
 from rosenblatt.workflow.metrics import Outcomes
 from rosenblatt.workflow.training.preparing import Prepared
-from rosenblatt.workflow.training.recipe import Recipe, has_units, weights_of_classes
+from rosenblatt.workflow.training.recipe import Recipe, weights_of_classes
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
 from rosenblatt.workflow.training.validation.comparing import Comparison, compare
@@ -45,7 +45,7 @@ def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> 
     recorder = request.recorder
     if comparison and comparison.units_are_better:
         estimator, recorder = AssociationPerceptron(random_state=request.seed), None
-        encoding = Encoding.learn(table.labelled.schema, table.labelled.statistics, flag_every_gap=True)
+        encoding = Encoding.learn(table.labelled.schema, table.labelled.statistics, estimator.least_gap_share)
     recipe = _recipe(estimator, table, split, request)
     rows = stack.enter_context(split.encoded("all", encoding, recipe.mixes_rows))
     model, notices = recipe.fit(encoding, rows, recorder)
@@ -70,7 +70,7 @@ def fit_twin(recipe: Recipe, split: Split, full: Encoding, all_rows: Source | No
     they need not be encoded again, unless a row's age matters: that goes by its number among them.
     """
     encoding = _kept_encoding(recipe, split, full)
-    if all_rows and not encoding and getattr(recipe.estimator, "half_life", None) is None:
+    if all_rows and not encoding and recipe.estimator.half_life is None:
         kept = all_rows.derived(without_held)
     else:
         kept = split.encoded("kept", encoding or full, recipe.mixes_rows)
@@ -86,9 +86,7 @@ def _recipe(estimator: Any, table: Prepared, split: Split, request: Request) -> 
     weights = weights_of_classes(estimator.class_weight if setting == "auto" else setting, labels, totals)
     focus = int(request.positive is not None or totals[1] <= totals[0])
     # Class weights move the probabilities away from those that a cost has to be set against.
-    threshold = goal.as_score(
-        focus, hasattr(estimator, "predict_proba") and (weights is None or goal.kind == "p")
-    )
+    threshold = goal.as_score(focus, estimator.has_probabilities and (weights is None or goal.kind == "p"))
     checksum = table.labelled.prints.checksum
     return Recipe(
         estimator,
@@ -122,7 +120,7 @@ def _kept_encoding(recipe: Recipe, split: Split, full: Encoding) -> Encoding | N
     ):
         return None  # numbers without gaps have nothing to learn
     statistics = split.total("kept", partial(_statistics, full.schema, split.labelled.text_bytes), "counting")
-    encoding = Encoding.learn(full.schema, statistics, has_units(recipe.estimator))
+    encoding = Encoding.learn(full.schema, statistics, recipe.estimator.least_gap_share)
     return encoding if encoding.width and not encoding.agrees_with(full, counted) else None
 
 

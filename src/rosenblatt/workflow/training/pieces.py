@@ -22,8 +22,8 @@ from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.read import sizing
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import Result, Source
 from rosenblatt.training.progress import Callback, Progress
+from rosenblatt.training.sources import Result, Source
 
 MOST_PRINTS = 20_000
 
@@ -138,12 +138,10 @@ class LabelledPieces(Guess):
         return _reported(results, len(self.label_counts), stage, self.report)
 
     def encoded(
-        self, encode: Callable[[int, Rows], Block], n_classes: int, seed: int, mix: bool
+        self, encode: Callable[[int, Rows], Block], seed: int, mix: bool
     ) -> AbstractContextManager[Source]:
         self.report(Progress(stage="encoding the rows"))
-        return self.store.source(
-            partial(_on_rows, encode, self.to_rows), list(self.label_counts), n_classes, seed, mix
-        )
+        return self.store.source(partial(_on_rows, encode, self.to_rows), list(self.label_counts), seed, mix)
 
 
 def _count(

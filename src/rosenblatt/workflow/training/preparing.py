@@ -20,7 +20,6 @@ from rosenblatt.training.progress import reporter
 from rosenblatt.workflow.start import Start
 from rosenblatt.workflow.training.large import open_large
 from rosenblatt.workflow.training.pieces import LabelledPieces
-from rosenblatt.workflow.training.recipe import has_units
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.validation.testing import TestTable
 
@@ -49,7 +48,7 @@ def prepare(data: Any, request: Request, stack: ExitStack) -> Prepared:
         labelled = stack.enter_context(open_large(data, request.reading, request.columns, *where))
     request.tell(labelled.notices)
     request.tell(spelling_notices(labelled.source, labelled.schema, labelled.statistics))
-    labels, encoding = _learn_encoding(labelled, request.positive, has_units(request.estimator))
+    labels, encoding = _learn_encoding(labelled, request.positive, request.estimator.least_gap_share)
     request.tell(_idle_text_notices(labelled.source, encoding))
     check_goal(request.goal, labels)
     start = None
@@ -82,7 +81,9 @@ def encode_for_training(table: Labelled, positive: object = None) -> Encoded:
     return Encoded(table, encoding, labels, encoding.encode(table.rows), labels.codes(table.rows.labels))
 
 
-def _learn_encoding(labelled: LabelledPieces, positive: object, for_units: bool) -> tuple[Labels, Encoding]:
+def _learn_encoding(
+    labelled: LabelledPieces, positive: object, least_gap_share: float
+) -> tuple[Labels, Encoding]:
     names = usual_spellings(labelled.statistics.labels, labelled.schema.target.exact)
     labels = Labels.learn(names, positive, labelled.text_labels)
     if len(labels.names) < 2:
@@ -93,7 +94,7 @@ def _learn_encoding(labelled: LabelledPieces, positive: object, for_units: bool)
             Setting("target"),
             ".",
         )
-    encoding = Encoding.learn(labelled.schema, labelled.statistics, for_units)
+    encoding = Encoding.learn(labelled.schema, labelled.statistics, least_gap_share)
     check_size(encoding, labels)
     return labels, encoding
 

@@ -11,18 +11,16 @@ from sklearn.base import clone
 
 from rosenblatt.errors import InputError, RareClassWarning, message_of
 from rosenblatt.messages import Message, Setting, listed, quoted
-from rosenblatt.models.association import AssociationPerceptron
 from rosenblatt.models.base.labels import class_weights
 from rosenblatt.models.base.settings import CLASS_WEIGHT, POSITIVE, one_of
-from rosenblatt.models.perceptron import Perceptron
 from rosenblatt.scale.checkpoints import CheckpointFile
 from rosenblatt.scale.shuffling import digest
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.model import TableModel, Threshold
-from rosenblatt.training.linear.epochs import InMemory, Source
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.workflow.start import Start
 
 
@@ -44,7 +42,7 @@ class Recipe:
 
     @property
     def mixes_rows(self) -> bool:
-        return getattr(self.estimator, "shuffle", True)
+        return self.estimator.shuffle
 
     def fit(
         self, encoding: Encoding, rows: Source, recorder: Recorder | None = None
@@ -61,7 +59,7 @@ class Recipe:
                     block, weights=weights[block.labels] * (1 if block.weights is None else block.weights)
                 )
             )
-        extras = fit_extras(estimator, encoding) | ({} if recorder is None else {"recorder": recorder})
+        extras: dict[str, Any] = {} if recorder is None else {"recorder": recorder}
         if self.start is not None:
             extras |= self.start.for_features(encoding.feature_names).fit_arguments
         if self.checkpoint is not None:
@@ -71,30 +69,11 @@ class Recipe:
             warnings.simplefilter("always")
             # That warning would name a class by its position. `rare` has its own.
             warnings.simplefilter("ignore", RareClassWarning)
-            estimator.fit_source(rows, np.arange(len(self.labels.names)), callback=self.callback, **extras)
+            estimator.fit_source(
+                rows, np.arange(len(self.labels.names)), encoding.features, callback=self.callback, **extras
+            )
         notices = dict.fromkeys(message_of(warning.message) for warning in caught)
         return TableModel(estimator, encoding, self.labels, self.threshold or 0.0, self.focus), list(notices)
-
-
-def has_units(estimator: Any) -> bool:
-    """If so, it can use the flag of a number that is seldom missing, where a line would only fit noise."""
-    return isinstance(estimator, AssociationPerceptron)
-
-
-def fit_extras(estimator: Any, encoding: Encoding) -> dict[str, Any]:
-    """What a model should know of the features, and cannot tell from the matrix."""
-    group, extras = encoding.schema.group, dict[str, Any]()
-    for column, _, span in (
-        encoding.spans if isinstance(estimator, Perceptron | AssociationPerceptron) else ()
-    ):
-        if group and column.name == group.name and column.kind == "category":
-            extras["group_features"] = span
-    if has_units(estimator):  # they leave to the line the words of text, and what only tells when a row was
-        linear_only = extras["linear_only"] = np.zeros(encoding.width, bool)
-        for column, _, span in encoding.spans:
-            linear_only[span] = column.kind == "text"
-        linear_only[encoding.passing_features] = True
-    return extras
 
 
 def weights_of_classes(setting: Any, labels: Labels, counts: np.ndarray) -> np.ndarray | None:

@@ -17,9 +17,8 @@ from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import InMemory
+from rosenblatt.training.sources import InMemory
 from rosenblatt.training.validation.splitting import Splitter
-from rosenblatt.workflow.training.recipe import fit_extras
 from rosenblatt.workflow.training.validation.split import Split, as_one_block
 
 FEWEST_ROWS = 40
@@ -65,7 +64,7 @@ def compare(split: Split) -> Comparison | None:
     if sum(len(codes) for _, codes in sample) < FEWEST_ROWS:
         return None
     statistics = reduce(operator.add, (Statistics.of(rows, schema) for rows, _ in sample))
-    if not (encoding := Encoding.learn(schema, statistics, flag_every_gap=True)).width:
+    if not (encoding := Encoding.learn(schema, statistics, AssociationPerceptron.least_gap_share)).width:
         return None
     block = as_one_block(encoding, sample)
     if not (folds := Splitter.of(block).validation(THOROUGH.validated, split.seed)):
@@ -108,7 +107,7 @@ def _is_all_text(schema: Schema) -> bool:
 
 def _fitted(model: Any, encoding: Encoding, block: Block, n_classes: int) -> Any:
     with warnings.catch_warnings(action="ignore"):  # the real fit will give any that matter
-        return model.fit_source(InMemory(block), np.arange(n_classes), **fit_extras(model, encoding))
+        return model.fit_source(InMemory(block), np.arange(n_classes), encoding.features)
 
 
 def _judge(rows: Block, line_logs: np.ndarray, units_logs: np.ndarray, budget: Budget) -> Comparison:

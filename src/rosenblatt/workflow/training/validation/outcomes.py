@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.tables import TableModel
 from rosenblatt.threads import AHEAD, map_ahead
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import Source
+from rosenblatt.training.sources import Source
 from rosenblatt.workflow.evaluation import measure
 from rosenblatt.workflow.metrics import Outcomes
 from rosenblatt.workflow.training.validation.split import Split

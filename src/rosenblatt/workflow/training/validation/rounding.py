@@ -10,7 +10,7 @@ from sklearn.base import clone
 from rosenblatt.messages import Message, Setting
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.model import TableModel
-from rosenblatt.training.linear.epochs import InMemory, Source
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.workflow.training.recipe import Recipe
 
 MOST_ROWS_BY_HAND = 100

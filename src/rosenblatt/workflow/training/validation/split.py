@@ -18,7 +18,7 @@ from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.linear.epochs import Result, Source
+from rosenblatt.training.sources import Result, Source
 from rosenblatt.training.validation.copies import are_common
 from rosenblatt.training.validation.splitting import (
     FEWEST_ROWS,
@@ -129,7 +129,7 @@ class Split:
         else:
             encode = partial(_on_marked, partial(as_block, encoding))
             on_piece = partial(_with_marks, self.labels, self._marker, side, encode)
-        return self.labelled.encoded(on_piece, len(self.labels.names), self.seed, mix)
+        return self.labelled.encoded(on_piece, self.seed, mix)
 
 
 def as_block(encoding: Encoding, rows: Rows, codes: np.ndarray, held: np.ndarray | None = None) -> Block:

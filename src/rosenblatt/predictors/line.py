@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rosenblatt.kernels.scores import fill_scores
-from rosenblatt.training.blocks import Matrix, as_rows, read_only, rows_per_call
+from rosenblatt.features import Widening
+from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.base import AdditivePredictor, arithmetic
+from rosenblatt.scores import with_exact_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +18,11 @@ class Weights:
     intercept: np.ndarray
 
     @classmethod
-    def zeros(cls, n_classes: int, n_features: int, dtype: np.dtype | type = np.float64) -> "Weights":
-        n_scores = 1 if n_classes == 2 else n_classes
+    def zeros(cls, n_scores: int, n_features: int, dtype: np.dtype | type = np.float64) -> "Weights":
         return cls(np.zeros((n_scores, n_features), dtype), np.zeros(n_scores))
+
+    def widened(self, wider: Widening) -> "Weights":
+        return Weights(wider.columns(self.coef), self.intercept)
 
     def require_finite(self) -> "Weights":
         if not (np.isfinite(self.coef).all() and np.isfinite(self.intercept).all()):
@@ -45,17 +49,25 @@ class Weights:
     def distance(self, other: "Weights") -> float:
         return float(np.linalg.norm(np.c_[self.coef - other.coef, self.intercept - other.intercept]))
 
-    def scores(self, matrix: Matrix) -> np.ndarray:
-        """A column per row of `coef`."""
-        n_rows, n_features = matrix.shape
-        coef = read_only(self.coef.astype(np.result_type(self.coef, matrix.dtype), copy=False))
-        intercept = read_only(self.intercept.astype(np.float64, copy=False))
-        if intercept.ndim != 1 or coef.shape != (len(intercept), n_features):
-            raise ValueError(
-                f"Weights of shapes {coef.shape} and {intercept.shape} do not fit {n_features} features."
-            )
-        rows, at_once = as_rows(matrix), rows_per_call(matrix, len(coef))
-        scores = np.empty((n_rows, len(coef)))
-        for done in range(0, n_rows, at_once):
-            fill_scores(rows, done, coef, intercept, scores[done : done + at_once])
-        return scores
+    def scores(self, matrix: Matrix, compiled: bool = True) -> np.ndarray:
+        """A column per row of `coef`. Raise FloatingPointError unless all are finite."""
+        return arithmetic(compiled).line_scores(self.coef, self.intercept, matrix)
+
+
+class DecimalWeights(Weights):
+    """Weights that stand for decimals, so a score that only rounding keeps from 0 is a tie."""
+
+    def scores(self, matrix: Matrix, compiled: bool = True) -> np.ndarray:
+        sizes = Weights(abs(self.coef), abs(self.intercept)).scores(abs(matrix), compiled)
+        return with_exact_ties(super().scores(matrix, compiled), sizes, matrix.shape[1])
+
+
+@dataclass(eq=False)
+class LinePredictor(AdditivePredictor):
+    line: Weights
+
+    def scores(self, matrix: Matrix, compiled: bool = True) -> np.ndarray:
+        return self.line.scores(matrix, compiled)
+
+    def _work(self, matrix: Matrix) -> int:
+        return matrix.size * len(self.line.coef)

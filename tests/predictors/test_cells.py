@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rosenblatt.training.association import wiring as wiring_module
+from rosenblatt.predictors import wiring as wiring_module
+from rosenblatt.predictors.units import Units
+from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.training.association.sensors import between
-from rosenblatt.training.association.units import Units
-from rosenblatt.training.association.wiring import Wiring
 from tests.twins import firing_units
 
 
@@ -36,7 +36,9 @@ def test_scores_are_the_sums_of_the_firing_units_weights(case, n_scores):
     X, wiring = case
     weights = np.random.default_rng(0).integers(-9, 9, (*wiring.shape, n_scores)).astype(np.float32)
     expected = weights[np.arange(len(weights)), firing_units(wiring, X)].sum(axis=1)
-    assert_array_equal(Units(wiring, weights, np.ones(wiring.shape, int)).scores(X), expected)
+    assert_array_equal(
+        Units(wiring, weights, np.ones(wiring.shape, int), np.zeros((2, X.shape[1]))).scores(X), expected
+    )
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

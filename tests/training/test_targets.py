@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rosenblatt.training import scoring
+from rosenblatt.training import targets
 from rosenblatt.training.blocks import Block
 
 
@@ -14,8 +14,8 @@ def test_an_audit_finds_what_scoring_every_row_would(n_rows, n_classes, n_wrong,
     chosen = labels.copy()
     chosen[random.integers(n_rows, size=n_wrong)] = 0
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scoring, "_SAMPLE_ROWS", 3)
-        patch.setattr(scoring, "_MOST_AUDIT_SCORES", 50)
-        audit = scoring.Audit.of(lambda rows: rows, n_classes, Block(np.eye(n_classes)[chosen], labels))
+        patch.setattr(targets, "_SAMPLE_ROWS", 3)
+        patch.setattr(targets, "_MOST_AUDIT_SCORES", 50)
+        audit = targets.Audit.of(lambda rows: rows, n_classes, Block(np.eye(n_classes)[chosen], labels))
     assert audit.all_right == (chosen == labels).all()
     assert set(np.flatnonzero(audit.predicted)) == set(chosen)

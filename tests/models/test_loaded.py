@@ -10,12 +10,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rosenblatt import AssociationPerceptron, ClassicPerceptron, InputError, Perceptron, load, save
-from rosenblatt.models import stand_ins
-from rosenblatt.models.base.plain import line_scores, unit_scores
+from rosenblatt.models.loaded import LoadedModel
+from rosenblatt.predictors import base
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.plain import line_scores, unit_scores
+from rosenblatt.predictors.units import Units
+from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.storage.model_file import read_contents, write_contents
-from rosenblatt.training.association.units import Units
-from rosenblatt.training.association.wiring import Wiring
-from rosenblatt.training.weights import Weights
 from rosenblatt.workflow import inspect, train
 
 SEEDS, ROWS, SCORES = st.integers(0, 999), st.sampled_from([1, 2, 70]), st.sampled_from([1, 3, 9])
@@ -41,8 +42,10 @@ def test_units_in_numpy_give_the_bits_of_the_kernel(seed, n_rows, n_groups, dept
     X, columns = rows_of(random, n_rows, 12, is_sparse), random.integers(12, size=(n_groups, depth))
     thresholds = random.choice([np.nan, 0, -1, 0.01, 5, X[0, 0]], columns.shape)
     weights = random.normal(size=(n_groups, 2**depth, n_scores)).astype(np.float32)
-    units = Units(Wiring(columns, thresholds, np.zeros(12)), weights, np.ones(weights.shape[:2], int))
-    assert_array_equal(unit_scores(columns, thresholds, weights, X), units.scores(X))
+    units = Units(
+        Wiring(columns, thresholds, np.zeros(12)), weights, np.ones(weights.shape[:2], int), np.zeros((2, 12))
+    )
+    assert_array_equal(unit_scores(units, X), units.scores(X))
 
 
 @pytest.fixture(scope="module", params=[Perceptron, AssociationPerceptron, ClassicPerceptron])
@@ -54,13 +57,13 @@ def trained(request, tmp_path_factory):
 
 @pytest.mark.parametrize("limit", ["MOST_PLAIN_WORK", "WORK_AT_ONCE"])
 def test_a_loaded_model_does_what_the_trained_one_does(trained, limit, monkeypatch):
-    monkeypatch.setattr(stand_ins, limit, 1000)
+    monkeypatch.setattr(base, limit, 1000)
     model, loaded = trained[0], load(trained[1])
     assert_array_equal(loaded.decision_function("example:wine"), model.decision_function("example:wine"))
     assert loaded.explain("example:wine") == model.explain("example:wine")
     assert inspect(loaded).to_json() == inspect(model).to_json()
     assert loaded.has_probabilities == model.has_probabilities
-    assert isinstance(pickle.loads(pickle.dumps(loaded)).predictor, stand_ins.StandIn)
+    assert isinstance(pickle.loads(pickle.dumps(loaded)).fitted, LoadedModel)
 
 
 def test_a_matrix_of_another_kind_is_left_to_the_estimator(trained):
@@ -82,7 +85,7 @@ def test_a_change_to_the_estimator_shows_in_the_predictions(trained):
 
 @pytest.mark.parametrize("most_work", [0, 100])
 def test_a_tie_in_exact_decimals_is_still_a_tie(tmp_path, monkeypatch, most_work):
-    monkeypatch.setattr(stand_ins, "MOST_PLAIN_WORK", most_work)
+    monkeypatch.setattr(base, "MOST_PLAIN_WORK", most_work)
     rows = {"a": [0, 1], "b": [0, 2], "y": ["no", "yes"]}
     save(train(rows, ClassicPerceptron(exact=True), start=[0.1, 0.2, -0.3]).model, tmp_path / "m")
     assert load(tmp_path / "m").decision_function({"a": 1, "b": 1}) == [0]

@@ -4,22 +4,24 @@ Every sum is taken in the kernels' order, so the scores are the same to the last
 0 in training is therefore 0 here too.
 """
 
-from typing import Any
-
 import numpy as np
+
+from rosenblatt.matrices import Matrix, require_finite
+from rosenblatt.predictors.units import Units
+from rosenblatt.scores import within_bounds
 
 _LANES = 4  # float64s in a register
 
 
-def line_scores(coef: np.ndarray, intercept: np.ndarray, matrix: Any) -> np.ndarray:
-    """The twin of `kernels.scores.fill_scores`, for float64 rows."""
+def line_scores(coef: np.ndarray, intercept: np.ndarray, matrix: Matrix) -> np.ndarray:
+    """For float64 rows."""
     n_rows, width = matrix.shape
     if not isinstance(matrix, np.ndarray):
         rows = np.repeat(np.arange(n_rows), np.diff(matrix.indptr))
         places = rows * len(coef) + np.arange(len(coef))[:, None]
         products = coef[:, matrix.indices] * matrix.data
         sums = np.bincount(places.ravel(), products.ravel(), n_rows * len(coef))
-        return sums.reshape(n_rows, -1) + intercept
+        return require_finite(sums.reshape(n_rows, -1) + intercept)
     products = np.multiply(matrix.T[:, :, None], coef.T[:, None, :], order="C")
     long, short = width - width % (4 * _LANES), width - width % _LANES
     a, b, c, d = products[:long].reshape(-1, 4, _LANES, n_rows, len(coef)).sum(axis=0)
@@ -27,11 +29,17 @@ def line_scores(coef: np.ndarray, intercept: np.ndarray, matrix: Any) -> np.ndar
     for first in range(long, short, _LANES):
         lanes += products[first : first + _LANES]
     halves = lanes[:2] + lanes[2:]
-    return halves[0] + halves[1] + sum(products[short:]) + intercept
+    return require_finite(halves[0] + halves[1] + sum(products[short:]) + intercept)
 
 
-def unit_scores(columns: np.ndarray, thresholds: np.ndarray, weights: np.ndarray, matrix: Any) -> np.ndarray:
-    """The twin of `training.association.units.Units.scores`, for rows with no NaN."""
+def bounded(matrix: Matrix, fills: np.ndarray, bounds: np.ndarray) -> Matrix:
+    """NaN stays, so that `line_scores` refuses the rows."""
+    return within_bounds(matrix, bounds)
+
+
+def unit_scores(units: Units, matrix: Matrix) -> np.ndarray:
+    """For rows with no NaN."""
+    columns, thresholds, weights = units.wiring.columns, units.wiring.thresholds, units.weights
     (n_groups, depth), n_rows = columns.shape, matrix.shape[0]
     if not isinstance(matrix, np.ndarray):
         used, places = np.unique(columns, return_inverse=True)

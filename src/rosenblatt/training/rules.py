@@ -1,28 +1,22 @@
-"""The two linear learning rules: each owns its weights and calls its kernel."""
+"""What the epoch loop asks of a learning rule, which owns its weights and calls its kernel."""
 
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from rosenblatt.kernels import classic
 from rosenblatt.kernels.base.rows import Examples
-from rosenblatt.kernels.scores import fill_scores
-from rosenblatt.training.blocks import Block, aligned, read_only, rows_per_call
-from rosenblatt.training.linear import sharing
-from rosenblatt.training.order import shuffled_runs
-from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.weights import Weights
-
-Ties = Literal["negative", "positive", "mistake"]
-_ZERO_IS_WRONG = {"negative": (False, True), "positive": (True, False), "mistake": (True, True)}
+from rosenblatt.matrices import aligned, rows_per_call
+from rosenblatt.predictors.line import Weights
+from rosenblatt.training.blocks import Block
+from rosenblatt.training.order import RowOrder, shuffled_runs
 
 
 @dataclass(frozen=True)
-class Tally:
+class VisitCounts:
     """What happened to some rows. `corrections` counts those that changed the weights."""
 
     visited: int
@@ -37,10 +31,20 @@ class Watcher(Protocol):
     def countdown(self) -> int:
         """How many more corrections may pass unseen, the one to be seen included. At least 1."""
 
-    def advance(self, rule: "Rule", tally: Tally, row: int) -> None:
+    def advance(self, rule: "Rule", tally: VisitCounts, row: int) -> None:
         """Take note of some visits, the last of which was to `row`."""
 
     def end_epoch(self, rule: "Rule") -> None: ...
+
+
+class Shortcut(Protocol):
+    """Runs a rule's epochs with fewer visits, to the same result."""
+
+    def run(self, first_epoch: int, most: int) -> np.ndarray | None:
+        """The mistakes and the updates of some epochs, or None if they have to be run in full."""
+
+    def observe(self, counts: np.ndarray) -> None:
+        """Take note of the latest epochs, however they were run."""
 
 
 class Rule(ABC):
@@ -55,7 +59,7 @@ class Rule(ABC):
     spare_threads = 0  # that may help with a large matrix
 
     @abstractmethod
-    def visit(self, examples: Examples, order: np.ndarray, limit: int) -> Tally:
+    def visit(self, examples: Examples, order: np.ndarray, limit: int) -> VisitCounts:
         """Learn from the rows in `order`, pausing after `limit` corrections."""
 
     @abstractmethod
@@ -95,6 +99,10 @@ class Rule(ABC):
         )
         return self.sweep(block.examples(), order, rows_per_call(block.matrix, len(self.state.biases)))
 
+    def shortcut(self, block: Block, order: RowOrder) -> Shortcut | None:
+        """For a prepared block that nobody watches."""
+        return None
+
     def doubt(self, scores: np.ndarray, label: int) -> float | None:
         """If the scores are log-odds, the probability that they give to the classes other than `label`."""
         return None
@@ -127,78 +135,3 @@ class Rule(ABC):
     @abstractmethod
     def weights(self) -> Weights:
         """A copy of the current weights."""
-
-
-class ClassicRule(Rule):
-    """`steps[k]` holds problem k's signed steps. `start` is in the units and precision of training."""
-
-    _LEARNED = ("weights", "biases")
-
-    def __init__(
-        self,
-        start: Weights,
-        steps: np.ndarray,
-        fit_intercept: bool,
-        ties: Ties,
-        scaling: Scaling | None = None,
-    ) -> None:
-        biases = start.intercept.astype(np.float64)
-        self.state = classic.ClassicState(
-            aligned(start.coef),
-            biases,
-            steps,
-            float(fit_intercept),
-            _ZERO_IS_WRONG[ties],
-            products=np.empty_like(biases),
-            first_class=0,
-        )
-        self.ties, self.scaling = ties, scaling
-
-    def visit(self, examples: Examples, order: np.ndarray, limit: int) -> Tally:
-        visited, mistakes, updates = classic.run_epoch(examples, self.state, order, limit, order[:0])
-        return Tally(visited, mistakes, updates, corrections=mistakes)
-
-    def repeat(self, examples: Examples, orders: np.ndarray, counts: np.ndarray) -> int:
-        return classic.run_epochs(examples, self.state, orders, counts)
-
-    def sweep(
-        self,
-        examples: Examples,
-        order: np.ndarray,
-        at_once: int,
-        watchers: Sequence[Watcher] = (),
-        numbers: np.ndarray | None = None,
-    ) -> np.ndarray:
-        counts = None
-        if self.spare_threads and not watchers:  # who pause at single updates
-            counts = sharing.sweep(self.state, examples, order, at_once, self.spare_threads + 1)
-        return super().sweep(examples, order, at_once, watchers, numbers) if counts is None else counts
-
-    def visit_alone(self, block: Block) -> tuple[Tally, np.ndarray]:
-        """Learn from a prepared block of one row. Also return the row's scores afterwards."""
-        examples, state = block.examples(), self.state
-        tally, scores = self.visit(examples, np.zeros(1, np.uint32), 1), np.empty((1, len(state.biases)))
-        fill_scores(examples.rows, 0, read_only(state.weights), read_only(state.biases), scores)
-        return tally, scores
-
-    def fork(self, number: int = 0) -> Self:
-        twin = super().fork()
-        twin.state = twin.state._replace(products=np.empty_like(self.state.products))
-        return twin
-
-    def prepare(self, block: Block, rows: np.ndarray | None = None) -> Block:
-        block, dtype = block if rows is None else block.take(rows), self.state.weights.dtype
-        if self.scaling is not None:
-            return block.with_matrix(self.scaling.apply(block.matrix, dtype))
-        return block if block.matrix.dtype == dtype else block.with_matrix(block.matrix.astype(dtype))
-
-    def weights(self) -> Weights:
-        current = Weights(self.state.weights.copy(), self.state.biases.copy())
-        return current if self.scaling is None else self.scaling.to_raw(current)
-
-
-def signed_steps(eta0: float, class_weights: np.ndarray) -> np.ndarray:
-    """The classic rule's steps. Against the rest, a class's weight applies to its own rows only."""
-    if len(class_weights) == 2:
-        return np.array([[-eta0 * class_weights[0], eta0 * class_weights[1]]])
-    return np.column_stack([np.full(len(class_weights), -float(eta0)), eta0 * class_weights])

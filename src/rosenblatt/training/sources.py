@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -12,13 +12,12 @@ from scipy import sparse
 
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.base.rows import Examples
+from rosenblatt.matrices import explain_non_finite, require_finite, rows_per_call
 from rosenblatt.threads import map_ahead
-from rosenblatt.training.blocks import Block, explain_non_finite, rows_per_call
-from rosenblatt.training.linear.rules import ClassicRule, Rule, Watcher
-from rosenblatt.training.linear.skipping import Skipper
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.order import RowOrder, RunOrder
+from rosenblatt.training.rules import Rule, Watcher
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.scoring import Audit, Score, require_finite
 
 Result = TypeVar("Result")
 CutsShort = Callable[[int], bool]
@@ -45,10 +44,6 @@ class Source(ABC):
     dtype: np.dtype
     is_mixed = False  # whether it has several blocks, each a random sample of the rows
     n_partitions = 1  # that learn side by side in an epoch, and are then averaged
-
-    @abstractmethod
-    def class_totals(self, n_classes: int) -> np.ndarray:
-        """The weight of each class."""
 
     @abstractmethod
     def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
@@ -94,9 +89,6 @@ class Source(ABC):
     def column_stats(self) -> ColumnStats:
         return reduce(ColumnStats.merged, self.map(_column_stats))
 
-    def audit(self, score: Score, n_classes: int, zero_fires: bool = False) -> Audit:
-        return Audit.until_settled(self.map(partial(Audit.of, score, n_classes, zero_fires=zero_fires)))
-
 
 def _column_stats(block: Block) -> ColumnStats:
     return ColumnStats.of(block.matrix)
@@ -108,9 +100,6 @@ class InMemory(Source):
     def __init__(self, block: Block, watchers: Sequence[Watcher] = ()) -> None:
         self._block, self._watchers = block, watchers
         self.shape, self.dtype = block.matrix.shape, block.matrix.dtype
-
-    def class_totals(self, n_classes: int) -> np.ndarray:
-        return self._block.class_totals(n_classes)
 
     def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
         yield function(self._block)
@@ -147,17 +136,15 @@ class _EpochsInMemory:
         self._rule, self._order, self._watchers = rule, order, watchers
         self._examples = block.examples()
         self._at_once = rows_per_call(block.matrix, len(rule.state.biases))
-        self._skipper = None
-        if isinstance(rule, ClassicRule) and not watchers and Skipper.suits(block):
-            self._skipper = Skipper(rule, block, self._order)
+        self._shortcut = None if watchers else rule.shortcut(block, order)
 
     def run(self, first_epoch: int, most: int, cuts_short: CutsShort) -> np.ndarray:
-        if self._skipper is None:
+        if self._shortcut is None:
             return self._run_plainly(first_epoch, most)
-        counts = self._skipper.run(first_epoch, most)
+        counts = self._shortcut.run(first_epoch, most)
         if counts is None:
             counts = self._run_plainly(first_epoch, most)
-        self._skipper.observe(counts)
+        self._shortcut.observe(counts)
         return counts
 
     def _run_plainly(self, first_epoch: int, most: int) -> np.ndarray:

@@ -1,33 +1,33 @@
 """Split each row's score among its features."""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
-from rosenblatt.training.association.units import Units
-from rosenblatt.training.blocks import Matrix
-from rosenblatt.training.weights import Weights
+from rosenblatt.matrices import Matrix, is_sparse
+from rosenblatt.predictors.units import UnitPredictor, Units
 
 ROWS_AT_ONCE = 2048
 _LEAST_COUNT = 1e-3  # so that units which no sampled row fired have a mean too
 
 
-def split_scores(line: Weights, units: Units, matrix: Matrix, which: np.ndarray) -> tuple[np.ndarray, Matrix]:
+def split_scores(predictor: UnitPredictor, matrix: Matrix, which: np.ndarray) -> tuple[np.ndarray, Matrix]:
     """For score `which[i]` of each row i: a baseline, and a part for each feature. They add up to the score.
 
     In the line, a feature's part is its weight times its distance from its median. In a group of units, each
     test's part is how far its result moves the mean weight of the units that are still possible.
     """
+    line, units = predictor.line, predictor.units
     fills, means = units.wiring.fills, _running_means(units)
     baselines = line.intercept + line.coef @ fills + means[0].sum(axis=(0, 1))
     blocks = []
     for first in range(0, len(which), ROWS_AT_ONCE):
         rows, scores = matrix[first : first + ROWS_AT_ONCE], which[first : first + ROWS_AT_ONCE]
-        medians = sparse.csr_array(np.ones((len(scores), 1))) @ sparse.csr_array(fills[None])
-        parts = (sparse.csr_array(units.line_inputs(rows)) - medians).tocoo()
+        medians = scipy.sparse.csr_array(np.ones((len(scores), 1))) @ scipy.sparse.csr_array(fills[None])
+        parts = (scipy.sparse.csr_array(units.line_inputs(rows)) - medians).tocoo()
         parts.data *= line.coef[scores[parts.row], parts.col]
         blocks.append(parts.tocsr() + _unit_parts(units, means, rows, scores))
-    whole = sparse.vstack(blocks, format="csr")
-    return baselines[which], whole if sparse.issparse(matrix) else whole.toarray()
+    whole = scipy.sparse.vstack(blocks, format="csr")
+    return baselines[which], whole if is_sparse(matrix) else whole.toarray()
 
 
 def _running_means(units: Units) -> list[np.ndarray]:
@@ -47,4 +47,6 @@ def _unit_parts(units: Units, means: list[np.ndarray], matrix: Matrix, which: np
     path = [each[groups, cells >> (depth - level), which[:, None]] for level, each in enumerate(means)]
     moves = np.diff(np.stack(path, axis=2)).reshape(len(which), columns.size)
     tests = np.ones(columns.size), (np.arange(columns.size), columns.ravel())
-    return sparse.csr_array(moves) @ sparse.csr_array(tests, shape=(columns.size, matrix.shape[1]))
+    return scipy.sparse.csr_array(moves) @ scipy.sparse.csr_array(
+        tests, shape=(columns.size, matrix.shape[1])
+    )

@@ -1,0 +1,54 @@
+"""The units' tests."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.features import Widening
+from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.base import arithmetic
+
+MOST_DEPTH, MOST_EDGES = 8, 255  # a cell's number and a bin's are each a byte
+ROWS_PER_CALL = 129 * 64  # the kernels test 64 at once. With a power of two, the bins would share cache lines
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """Test `l` of group `g` holds where column `columns[g, l]` is above `thresholds[g, l]`.
+
+    A missing value counts as its column's entry in `fills`. A threshold of NaN tests whether it is missing.
+    """
+
+    columns: np.ndarray
+    thresholds: np.ndarray
+    fills: np.ndarray
+
+    def __post_init__(self) -> None:
+        """The kernels rely on this, and the arrays may come from a file."""
+        if not 1 <= self.columns.shape[1] <= MOST_DEPTH:
+            raise ValueError(f"has {self.columns.shape[1]} tests in a group")
+        if ((self.columns < 0) | (self.columns >= len(self.fills))).any():
+            raise ValueError("tests a column that the model lacks")
+        if np.isinf(self.thresholds).any() or not np.isfinite(self.fills).all():
+            raise ValueError("holds a number that is not finite")
+        for column in np.flatnonzero(np.bincount(self.columns.ravel()) > MOST_EDGES):
+            if np.isfinite(np.unique(self.thresholds[self.columns == column])).sum() > MOST_EDGES:
+                raise ValueError(f"has more than {MOST_EDGES} thresholds for a column")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of groups, and of units in each."""
+        return len(self.columns), 2 ** self.columns.shape[1]
+
+    @cached_property
+    def _finder(self) -> Any:
+        return arithmetic(True).CellFinder(self.columns, self.thresholds, self.fills)
+
+    def cells(self, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
+        """For each of some `rows` (uint32), the number of the unit that fires in each group."""
+        return self._finder.cells(matrix, rows)
+
+    def widened(self, wider: Widening) -> "Wiring":
+        return Wiring(wider.places[self.columns], self.thresholds, wider.columns(self.fills))
