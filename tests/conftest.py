@@ -25,20 +25,26 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
     os.environ.setdefault(variable, "1")
 os.environ.setdefault("POLARS_MAX_THREADS", "2")
 
-# The second tier: tests that use one of these fixtures, or whose ids start in one of these ways.
-EXTENDED_FIXTURES = {"data", "browser"}
+# The second tier: tests that use the public data sets, and those whose ids start in one of these ways.
 EXTENDED_TESTS = (
-    "tests/cli/test_animate.py",
-    "tests/cli/test_demo.py",
-    "tests/cli/test_process.py",
+    # Pictures, browsers and demos
+    "tests/visual/",
     "tests/demos/",
     "tests/examples/",
+    "tests/cli/test_animate.py",
+    "tests/cli/test_demo.py",
+    # Rows on disk and on a cluster
+    "tests/scale/",
+    "tests/test_docs.py::test_examples_run[large-data.md]",
+    "tests/workflow/test_validation.py::test_heavy_rows_outvote_many_light_ones[{'cluster'",
+    # Whole processes
+    "tests/cli/test_process.py",
     "tests/kernels/test_compiler.py",
-    "tests/scale/test_cluster.py",
-    "tests/test_docs.py::test_examples_run[large-data.md]",  # it starts a cluster
+    "tests/separability/test_clock.py",
+    # Long sweeps over what the first tier tests by example
+    "tests/tables/test_same_answer.py",
+    "tests/workflow/test_nasty_tables.py",
     "tests/test_docs.py::test_released_examples_still_run",
-    "tests/visual/playground/",
-    "tests/visual/test_animation.py",
 )
 
 
@@ -52,7 +58,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for item in items:
-        in_second_tier = item.nodeid.startswith(EXTENDED_TESTS) or EXTENDED_FIXTURES & set(item.fixturenames)
+        in_second_tier = item.nodeid.startswith(EXTENDED_TESTS) or "data" in item.fixturenames
         if in_second_tier and not item.get_closest_marker("slow"):
             item.add_marker("extended")
 
