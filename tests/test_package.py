@@ -46,6 +46,14 @@ def test_imports_point_downwards():
     assert upward == []
 
 
+def test_no_two_public_classes_share_a_name():
+    pattern = re.compile(r"^class ([A-Z]\w*)", re.MULTILINE)
+    names = Counter(
+        name for path in PACKAGE.rglob("*.py") for name in pattern.findall(path.read_text("utf-8"))
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_storage_does_not_import_the_package_root():
     root = re.compile(r"^\s*(import rosenblatt$|from rosenblatt import)", re.MULTILINE)
     assert [path.name for path in PACKAGE.glob("storage/*.py") if root.search(_code(path))] == []

@@ -63,7 +63,7 @@ def uniform(seed, count):
 def margin_steps(X, y, epochs, *, soft, first_step, patience, bias_step, weights, seed):
     """Yield (wrong, updated, weights) after every visit. The bias is the last weight."""
     n_classes = y.max() + 1
-    W, surprise = np.zeros((1 if n_classes == 2 else n_classes, X.shape[1] + 1)), 0.0
+    W, sum_squared_updates = np.zeros((1 if n_classes == 2 else n_classes, X.shape[1] + 1)), 0.0
     for visit, i in enumerate(list(range(len(X))) * epochs):
         scores = W @ np.r_[X[i], 1]
         scores, label = np.r_[0, scores] if n_classes == 2 else scores, y[i]
@@ -77,8 +77,14 @@ def margin_steps(X, y, epochs, *, soft, first_step, patience, bias_step, weights
         else:
             rival = max(rivals, key=lambda k: scores[k])
             size = float(scores[rival] >= scores[label])
-        surprise += (size * weights[i]) ** 2
-        change = size * weights[i] * first_step / np.sqrt(1 + surprise / patience) * np.r_[X[i], bias_step]
+        sum_squared_updates += (size * weights[i]) ** 2
+        change = (
+            size
+            * weights[i]
+            * first_step
+            / np.sqrt(1 + sum_squared_updates / patience)
+            * np.r_[X[i], bias_step]
+        )
         if n_classes == 2:
             W[0] += change if label else -change
         else:

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from rosenblatt import AssociationPerceptron, InputError, Perceptron, load, save
 from rosenblatt.storage.model_file import read_contents, write_contents
-from rosenblatt.training.association.work import choose_shape
+from rosenblatt.training.association.setup import choose_shape
 from tests.twins import GRID, XOR, firing_units
 
 pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.RareClassWarning")

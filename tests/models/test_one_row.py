@@ -99,7 +99,7 @@ def test_one_row_teaches_the_default_model_what_any_batch_would(batches, model):
         assert_near(seen._weights(), twin._weights(), sizes)
         assert_near(seen._memory.last, twin._memory.last, sizes)
         assert_near(seen._memory.average, twin._memory.average, sizes)
-        for name in ("visits", "surprise", "calibration"):
+        for name in ("visits", "sum_squared_updates", "calibration"):
             assert getattr(seen._memory, name) == pytest.approx(getattr(twin._memory, name), rel=1e-4)
 
 

@@ -13,7 +13,7 @@ from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.schema import Column
 from rosenblatt.visual import plot_effect
 from rosenblatt.workflow import inspect, train, update
-from rosenblatt.workflow.effects.wording import Condition, Span, conjunction
+from rosenblatt.workflow.effects.wording import ColumnSpan, Condition, conjunction
 
 pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.TableWarning")
 
@@ -135,7 +135,7 @@ LEVELS = Encoder(categories=("a", "b", "c"))
     ],
 )
 def test_tests_are_worded_in_the_tables_own_units(column, encoder, tests, expected):
-    span = Span(column, encoder, slice(0, encoder.width(column)))
+    span = ColumnSpan(column, encoder, slice(0, encoder.width(column)))
     assert conjunction(Condition(span, *test, whole=False) for test in tests) == expected
 
 

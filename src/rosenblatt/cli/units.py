@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 from rosenblatt.cli.terminal import say, say_table
-from rosenblatt.tables.effects import Curve, Effects, Rule
+from rosenblatt.tables.effects import Curve, DecisionRule, Effects
 
 if TYPE_CHECKING:
-    from rosenblatt.workflow.training.validation.comparing import Comparison
+    from rosenblatt.workflow.training.validation.comparing import ModelComparison
 
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def show_choice(found: "Comparison | None") -> None:
+def show_choice(found: "ModelComparison | None") -> None:
     if found is None:
         say("Kept the line: there are too few rows to compare models on, or only text.")
         return
@@ -25,7 +25,7 @@ def show_choice(found: "Comparison | None") -> None:
     say("Chose association units, whose log loss is clearly lower." if found.units_are_better else kept, "")
 
 
-def show_hint(found: "Comparison") -> None:
+def show_hint(found: "ModelComparison") -> None:
     figures = f"{found.units_log_loss:.3f}, against {found.line_log_loss:.3f} for the line"
     right = f"It got {found.units_accuracy:.1%} right, against {found.line_accuracy:.1%}."
     say("", f"In a quick trial on a sample, --model association had a log loss of {figures}. {right}")
@@ -43,7 +43,7 @@ def show_effects(effects: Effects, top: int) -> None:
     show_rules(effects.rules[:top])
 
 
-def show_rules(rules: tuple[Rule, ...]) -> None:
+def show_rules(rules: tuple[DecisionRule, ...]) -> None:
     if rules:
         say("", "The strongest units, with the mean probability in their rows and in all rows:")
         rows = [

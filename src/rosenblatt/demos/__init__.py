@@ -19,7 +19,7 @@ DEMOS = {
 }
 
 
-class Picture(NamedTuple):
+class DemoPicture(NamedTuple):
     file_name: str
     content: Any  # a Figure, an Animation or a Film
 
@@ -33,7 +33,7 @@ class Picture(NamedTuple):
         return path
 
 
-Story = Iterator[str | Picture]
+Story = Iterator[str | DemoPicture]
 
 
 def run_demo(name: str, folder: StrPath, say: Callable[[str], object] = print) -> list[Path]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rosenblatt.datasets import Dataset, example
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.messages import counted
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.models.multistart import MultiStartPerceptron
@@ -43,7 +43,7 @@ def _long_run(birds: Dataset) -> Story:
         key = marks.class_key([*map(str, model.classes_)]) + [marks.ring_key(ax, "wrong")] * bool(wrong)
         head(ax, f"Epoch {model.n_iter_:,}: {wrong or 'none'} wrong", key=key)
     plot_history(whole, ax=curve).set_xticks([1, 1000, 10**6])
-    yield Picture("birds-long-run.png", figure)
+    yield DemoPicture("birds-long-run.png", figure)
 
 
 def _race(birds: Dataset) -> Story:
@@ -65,7 +65,7 @@ def _race(birds: Dataset) -> Story:
     left, right = figure.subplots(1, 2)
     plot_race(race, birds, ax=left)
     plot_race_curves(race, ax=right)
-    yield Picture("birds-race.png", figure)
+    yield DemoPicture("birds-race.png", figure)
 
 
 def _condor() -> Story:
@@ -84,4 +84,4 @@ def _condor() -> Story:
     left, right = figure.subplots(1, 2)
     plot_boundary(classic, birds, ax=left)
     plot_separability(birds, result=proof, ax=right)
-    yield Picture("birds-condor.png", figure)
+    yield DemoPicture("birds-condor.png", figure)

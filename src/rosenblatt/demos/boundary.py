@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Arc
 
 from rosenblatt.datasets import Dataset, make_clouds
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.messages import counted
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.predictors.line import Weights
@@ -34,10 +34,10 @@ def run() -> Story:
         "points in turn. A point on the wrong side is added to w if its class is 1, and subtracted if it is "
         "0."
     )
-    yield Picture("boundary-learning.gif", animation)
+    yield DemoPicture("boundary-learning.gif", animation)
     figure = new_figure(8, 5)
     plot_update(recorder, clouds, ax=figure.add_subplot())
-    yield Picture("boundary-step.png", figure)
+    yield DemoPicture("boundary-step.png", figure)
 
     proof = check_separability(*clouds, margin=True)
     yield (
@@ -50,7 +50,7 @@ def run() -> Story:
     left, right = figure.subplots(1, 2)
     plot_boundary(model, clouds, ax=left)
     plot_history(model, ax=right)
-    yield Picture("boundary-result.png", figure)
+    yield DemoPicture("boundary-result.png", figure)
 
     yield (
         "Without a bias, the score is w·x = |w| |x| cos θ, where θ is the angle between the two. So the "
@@ -60,7 +60,7 @@ def run() -> Story:
     figure = new_figure(11, 4.6)
     left, right = figure.subplots(1, 2)
     _draw_cosines(styled(left), styled(right), clouds, w)
-    yield Picture("boundary-cosine.png", figure)
+    yield DemoPicture("boundary-cosine.png", figure)
 
 
 def _draw_cosines(plane: Axes, curve: Axes, clouds: Dataset, w: np.ndarray) -> None:

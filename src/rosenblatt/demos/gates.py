@@ -1,7 +1,7 @@
 """AND, OR and NAND learned as threshold units, and the proof that XOR cannot be."""
 
 from rosenblatt.datasets import make_gate
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.messages import counted
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.separability import check_separability
@@ -27,7 +27,7 @@ def run() -> Story:
         draw_network(above, [model.coef_.T], [gate.feature_names, [f"> {threshold}"]])
         head(above, f"{name}: {law}")
         plot_boundary(model, gate, ax=below).set(xticks=[0, 1], yticks=[0, 1])
-    yield Picture("gates-units.png", figure)
+    yield DemoPicture("gates-units.png", figure)
 
     gate = make_gate("xor")
     model, proof = ClassicPerceptron(ties="mistake", max_iter=20).fit(*gate), check_separability(*gate)
@@ -45,4 +45,4 @@ def run() -> Story:
     left, right = figure.subplots(1, 2)
     plot_history(model, ax=left)
     plot_separability(gate, result=proof, ax=right).set(xticks=[0, 1], yticks=[0, 1])
-    yield Picture("gates-xor.png", figure)
+    yield DemoPicture("gates-xor.png", figure)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from rosenblatt.datasets import Dataset, example
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.demos.film import Film
 from rosenblatt.models.multilayer import MultilayerPerceptron
 from rosenblatt.models.regressor import MultilayerRegressor
@@ -56,7 +56,7 @@ def _activations() -> Story:
         draw_grid(ax, "both")
         label_axes(ax, "weighted sum", "")
         head(ax, NAMES.get(name, name), key=[(output, "output"), (slope, "slope")])
-    yield Picture("gradient-activations.png", figure)
+    yield DemoPicture("gradient-activations.png", figure)
 
 
 def _solvers() -> Story:
@@ -103,7 +103,7 @@ def _solvers() -> Story:
 
     # The early steps are the long ones.
     steps = [*range(20), *range(20, 50, 3), *range(50, STEPS + 1, 10)]
-    yield Picture("gradient-solvers.gif", Film(figure, steps, draw))
+    yield DemoPicture("gradient-solvers.gif", Film(figure, steps, draw))
 
 
 def _caption(ax: Axes, text: str) -> Artist:
@@ -146,7 +146,7 @@ def _network() -> Story:
         f"after {model.n_iter_} epochs. Each draws a soft line, and the output unit weighs the three into a "
         "curve. While they act as one line, the loss rests on a plateau."
     )
-    yield Picture("gradient-learning.gif", _learning(stages, moons))
+    yield DemoPicture("gradient-learning.gif", _learning(stages, moons))
     figure = new_figure(11, 4.8)
     left, right = figure.subplots(1, 2)
     biases = [[f"bias\n{number(bias, 2)}" for bias in layer] for layer in model.intercepts_]
@@ -157,7 +157,7 @@ def _network() -> Story:
     ]
     head(left, "The learned weights", key=key)
     plot_boundary(model, moons, ax=right)
-    yield Picture("gradient-network.png", figure)
+    yield DemoPicture("gradient-network.png", figure)
 
 
 def _learning(stages: list[MultilayerPerceptron], rows: Dataset) -> Film:
@@ -210,4 +210,4 @@ def _curve() -> Story:
         "Each hidden unit adds one soft step, and enough steps can follow any continuous curve. On sin x², "
         f"the root mean squared error is {', '.join(errors)} units."
     )
-    yield Picture("gradient-curve.png", figure)
+    yield DemoPicture("gradient-curve.png", figure)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.datasets import Dataset, make_gate
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.models.association import AssociationPerceptron
 from rosenblatt.visual import plot_boundary
 from rosenblatt.visual.drawing import marks
@@ -39,7 +39,7 @@ def run() -> Story:
     _draw_layers(layers, small)
     plot_boundary(model, train, ax=plane)
     head(plane, "Many groups, on scattered points", key=marks.class_key(["0", "1"]))
-    yield Picture("units-xor.png", figure)
+    yield DemoPicture("units-xor.png", figure)
 
 
 def _draw_layers(ax: Axes, model: AssociationPerceptron) -> None:

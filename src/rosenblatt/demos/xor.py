@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.datasets import Dataset, make_gate
-from rosenblatt.demos import Picture, Story
+from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.models.kernel import KernelPerceptron
 from rosenblatt.models.multilayer import MultilayerPerceptron
 from rosenblatt.models.perceptron import Perceptron
@@ -48,7 +48,7 @@ def run() -> Story:
         plot_boundary(model, rows, ax=ax)
         rings = [marks.ring_key(ax, "wrong")] if model.score(*rows) < 1 else []
         head(ax, f"{name}: {right[name]} right", key=[*marks.class_key(["0", "1"]), *rings])
-    yield Picture("xor-models.png", figure)
+    yield DemoPicture("xor-models.png", figure)
 
     hidden = network.hidden_activations(rows.X)[0]
     yield (
@@ -62,7 +62,7 @@ def run() -> Story:
     output = linear_model(network.coefs_[1].T, network.intercepts_[1], network.classes_)
     plot_boundary(output, hidden, rows.y, feature_names=["output of unit 1", "output of unit 2"], ax=after)
     head(after, "What the output unit sees", key=marks.class_key(["0", "1"]))
-    yield Picture("xor-hidden.png", figure)
+    yield DemoPicture("xor-hidden.png", figure)
 
 
 def _draw_hidden_lines(ax: Axes, network: MultilayerPerceptron, rows: Dataset) -> None:

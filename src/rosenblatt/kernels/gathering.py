@@ -42,7 +42,7 @@ def _square_length(values: np.ndarray, place: int, stop: int) -> float:
 
 
 @inlined
-def taming(values: np.ndarray, start: Any, stop: Any, reach: float) -> float:
+def clip_row_norm(values: np.ndarray, start: Any, stop: Any, reach: float) -> float:
     """The factor on the step of a row: 1, unless the row is longer than `reach`."""
     square = _square_length(values, start, stop)
     return reach / math.sqrt(square) if square > reach * reach else 1.0
@@ -75,7 +75,7 @@ def gather_dense(raw: Examples, chosen: np.ndarray, columns: Columns, reach: flo
             _scale_row(rows, np.int64(i), columns, values, start)
             scaled.labels[position], scaled.weights[position] = raw.labels[i], weight_of(raw, i)
         if position > 0:  # one row behind, so that its loads need not wait for the stores
-            scaled.weights[position - 1] *= taming(values, start - width, start, reach)
+            scaled.weights[position - 1] *= clip_row_norm(values, start - width, start, reach)
 
 
 def _append_sparse_row(
@@ -150,7 +150,7 @@ def gather_sparse(
         i, start = chosen[position], rows.indptr[position]
         rows.indptr[position + 1] = end = _append_row(raw.rows, raw, chosen, position, columns, rows)
         scaled.labels[position] = raw.labels[i]
-        scaled.weights[position] = weight_of(raw, i) * taming(
+        scaled.weights[position] = weight_of(raw, i) * clip_row_norm(
             rows.data, np.int64(start), np.int64(end), reach
         )
 
@@ -165,7 +165,7 @@ def whiten(
     reach: float,
     weights: np.ndarray,
 ) -> None:
-    """Multiply the values at `places` in each row by the upper triangular `matrix`, and then tame the row.
+    """Multiply the values at `places` in each row by the upper triangular `matrix`, and then clip the row.
 
     Row i lies between `ends[i]` and the next. The matrix is padded to a multiple of `COLUMNS_AT_ONCE`
     columns, and `room` has `ROWS_AT_ONCE` rows of that width.
@@ -195,4 +195,4 @@ def whiten(
             for j in range(done, n_places):
                 values[np.uint64(start + places[j])] = room[np.uint64(i - first), j]
         for i in range(first, min(first + ROWS_AT_ONCE, len(weights))):
-            weights[i] *= taming(values, ends[i], ends[i + 1], reach)
+            weights[i] *= clip_row_norm(values, ends[i], ends[i + 1], reach)

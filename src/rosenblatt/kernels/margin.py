@@ -22,12 +22,12 @@ from rosenblatt.kernels.shuffle import uniform
 
 SURE = 0.25
 AVERAGING_POWER = 1.5  # A(t) = t^1.5: late visits count for more, so the poor start fades by itself
-# The step has shrunk by √2 once the surprise reaches PATIENCE for each weight. Beyond MANY_ROWS it stays
-# large for longer, since the average has rows enough to cancel its noise, and few epochs in which to arrive.
+# The step has shrunk by √2 once the squared updates add up to PATIENCE for each weight. Beyond MANY_ROWS it
+# stays large for longer: the average has rows enough to cancel its noise, and few epochs in which to arrive.
 PATIENCE, MANY_ROWS = 0.5, 10_000
 
 
-class Margin(NamedTuple):
+class MarginState(NamedTuple):
     """The state of the rule. `kernels.base.classes` gives the layout of the weights, which are float32."""
 
     weights: np.ndarray
@@ -35,11 +35,11 @@ class Margin(NamedTuple):
     weight_lags: np.ndarray  # Σ A(t) × update
     bias_lags: np.ndarray
     visits: np.ndarray  # one float64: t
-    surprise: np.ndarray  # one float64: the sum of the squared sizes of the updates
+    sum_squared_updates: np.ndarray  # one float64
     scores: np.ndarray  # room for one row's
     class_weights: np.ndarray
     first_step: float
-    patience: float  # the surprise at which the step has shrunk by √2
+    patience: float  # the `sum_squared_updates` at which the step has shrunk by √2
     bias_input: float  # the constant input that the bias multiplies: 1, or 0 to hold the bias still
     soft: bool  # if not, only mistakes and ties update, and all by the same size
     seed: int
@@ -49,7 +49,7 @@ class Margin(NamedTuple):
 def step_sizes(
     gain: float, n_weights: int, n_visits: float, square_length: float
 ) -> tuple[float, float, float]:
-    """The `first_step`, `patience` and `bias_input` of `Margin`. A gain of 0 is for a rule with no margin."""
+    """The `first_step`, `patience` and `bias_input` of `MarginState`. A gain of 0 means no margin."""
     if not gain:
         return 1.0, math.inf, 1.0
     patience = PATIENCE * n_weights * math.sqrt(max(n_visits / MANY_ROWS, 1))
@@ -58,24 +58,24 @@ def step_sizes(
 
 
 @inlined
-def _judge_two(rule: Margin, label: Any, chance: float) -> tuple[int, float, bool]:
+def _choose_for_two(rule: MarginState, label: Any, draw: float) -> tuple[int, float, bool]:
     lead = rule.scores[0] * np.float32(2 * label - 1)
     doubt = 1.0 / (1.0 + math.exp(lead)) if rule.soft else 1.0 * (lead <= 0)
     wrong = (lead < 0) | ((lead == 0) & (label == 1))
-    return 1 - label, max(doubt, SURE) if chance * SURE < doubt else 0.0, wrong
+    return 1 - label, max(doubt, SURE) if draw * SURE < doubt else 0.0, wrong
 
 
 @inlined
-def _judge_many(rule: Margin, label: Any, chance: float) -> tuple[int, float, bool]:
+def _choose_for_many(rule: MarginState, label: Any, draw: float) -> tuple[int, float, bool]:
     odds, n_classes = rule.scores, len(rule.class_weights)
     total = exponentiate(odds)  # the best class has odds of exactly 1
     own, odds[label] = odds[label], 0
     others = total - own
     doubt = others / total
-    if rule.soft and chance * SURE >= doubt:
+    if rule.soft and draw * SURE >= doubt:
         return label, 0.0, False
-    # Given an update, the chance is still uniform over its range, so it can draw the rival too.
-    mark = others * chance * max(SURE / doubt, 1.0)
+    # Given an update, the draw is still uniform over its range, so it can draw the rival too.
+    mark = others * draw * max(SURE / doubt, 1.0)
     rival, passed = 0, np.float32(0)
     for k in range(n_classes - 1):
         passed += odds[k]
@@ -90,21 +90,21 @@ def _judge_many(rule: Margin, label: Any, chance: float) -> tuple[int, float, bo
 
 
 @inlined
-def judge(rule: Margin, label: Any, visit: float) -> tuple[int, float, bool]:
+def choose_update(rule: MarginState, label: Any, visit: float) -> tuple[int, float, bool]:
     """From `rule.scores`: the rival, the size of the update (0 for none), and whether the row is wrong."""
-    chance = uniform(rule.seed, visit)
+    draw = uniform(rule.seed, visit)
     if len(rule.scores) > 1:
-        return _judge_many(rule, label, chance)
+        return _choose_for_many(rule, label, draw)
     if not math.isfinite(rule.scores[0]):
         raise FloatingPointError
-    return _judge_two(rule, label, chance)
+    return _choose_for_two(rule, label, draw)
 
 
 @inlined
-def take_step(rule: Margin, size: float) -> float:
-    """The step for an update of this size. Steps shrink as surprise gathers, so slowly on clean data."""
-    rule.surprise[0] += size * size
-    return size * rule.first_step / math.sqrt(1 + rule.surprise[0] / rule.patience)
+def take_step(rule: MarginState, size: float) -> float:
+    """The step for an update of this size. Steps shrink as in AdaGrad, so slowly on clean data."""
+    rule.sum_squared_updates[0] += size * size
+    return size * rule.first_step / math.sqrt(1 + rule.sum_squared_updates[0] / rule.patience)
 
 
 @inlined
@@ -113,7 +113,7 @@ def lag_of(visit: float) -> float:
 
 
 @inlined
-def move(examples: Examples, rule: Margin, i: int, step: float, k: Any, visit: float) -> None:
+def move(examples: Examples, rule: MarginState, i: int, step: float, k: Any, visit: float) -> None:
     """Add `step` times row `i` to the weights of score `k`."""
     lagged = step * lag_of(visit)
     add_to_class(examples.rows, i, step, rule.weights, k, len(rule.scores))
@@ -123,7 +123,7 @@ def move(examples: Examples, rule: Margin, i: int, step: float, k: Any, visit: f
 
 
 @kernel
-def run_epoch(examples: Examples, rule: Margin, order: np.ndarray, limit: int) -> tuple[int, int, int]:
+def run_epoch(examples: Examples, rule: MarginState, order: np.ndarray, limit: int) -> tuple[int, int, int]:
     """Visit the rows in `order` and correct the weights, pausing after `limit` updates.
 
     Return the numbers of rows visited, of wrong rows, and of updates, which right rows can cause too.
@@ -134,7 +134,7 @@ def run_epoch(examples: Examples, rule: Margin, order: np.ndarray, limit: int) -
         i, visit = order[position], rule.visits[0] + position
         label = np.int64(examples.labels[i])
         fill_row_scores(examples.rows, i, rule.weights, rule.biases, rule.scores)
-        rival, size, wrong = judge(rule, label, visit)
+        rival, size, wrong = choose_update(rule, label, visit)
         visited += 1
         if size > 0:
             step = take_step(rule, size * rule.class_weights[label] * weight_of(examples, i))
@@ -152,7 +152,7 @@ def run_epoch(examples: Examples, rule: Margin, order: np.ndarray, limit: int) -
 
 
 @kernel
-def run_epochs(examples: Examples, rule: Margin, orders: np.ndarray, counts: np.ndarray) -> int:
+def run_epochs(examples: Examples, rule: MarginState, orders: np.ndarray, counts: np.ndarray) -> int:
     """Fill a row of `counts` (mistakes, updates) per epoch, up to a clean one, and return how many."""
     for epoch in range(len(counts)):
         order = orders[epoch % len(orders)]

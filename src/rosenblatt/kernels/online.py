@@ -12,21 +12,21 @@ import numpy as np
 from rosenblatt.kernels.base import formulas
 from rosenblatt.kernels.base.classes import NEVER
 from rosenblatt.kernels.base.compiler import inlined, kernel
-from rosenblatt.kernels.base.formulas import Column
+from rosenblatt.kernels.base.formulas import OneColumnStats
 from rosenblatt.kernels.base.rows import Examples, dot
 from rosenblatt.kernels.base.simd import read_only
-from rosenblatt.kernels.gathering import FAR, LARGEST_SQUARE_LENGTH, taming
-from rosenblatt.kernels.margin import AVERAGING_POWER, Margin, run_epoch, step_sizes
+from rosenblatt.kernels.gathering import FAR, LARGEST_SQUARE_LENGTH, clip_row_norm
+from rosenblatt.kernels.margin import AVERAGING_POWER, MarginState, run_epoch, step_sizes
 
 # All that is carried from row to row is in one array, with a column for each feature and one more. Its first
 # rows are the arrays of `ColumnStats`, beside these numbers. The last and the averaged weights follow, in raw
 # units, beside their intercepts.
 N_STATS = 5
-N_ROWS, VISITS, SURPRISE, CALIBRATION = range(4)
+N_ROWS, VISITS, SUM_SQUARED_UPDATES, CALIBRATION = range(4)
 N_ROOM_ROWS, FITTED_TAILS = 8, 7  # that row of the room comes with 1 for each column that `Tails` has fitted
 
 
-class Settings(NamedTuple):
+class RowSettings(NamedTuple):
     standardize: bool
     fit_intercept: bool
     average: bool
@@ -35,8 +35,8 @@ class Settings(NamedTuple):
 
 
 @inlined
-def _column(stats: np.ndarray, n_rows: int, j: int) -> Column:
-    return Column(n_rows, stats[0, j], stats[1, j], stats[2, j], stats[3, j], stats[4, j])
+def _column(stats: np.ndarray, n_rows: int, j: int) -> OneColumnStats:
+    return OneColumnStats(n_rows, stats[0, j], stats[1, j], stats[2, j], stats[3, j], stats[4, j])
 
 
 @inlined
@@ -51,8 +51,8 @@ def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray, fitted: np.ndarray
             continue
         floor, ceiling = formulas.bounds_after(earlier)
         value = min(max(row[j], floor), ceiling)
-        both = Column(
-            *formulas.merged(earlier, Column(1, 1.0 * (row[j] != 0), value, 0.0, value, value), share)
+        both = OneColumnStats(
+            *formulas.merged(earlier, OneColumnStats(1, 1.0 * (row[j] != 0), value, 0.0, value, value), share)
         )
         _, stats[0, j], stats[1, j], stats[2, j], stats[3, j], stats[4, j] = both
         n_varying += formulas.varies(both)
@@ -63,7 +63,7 @@ def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray, fitted: np.ndarray
 def _fill_scaling(
     stats: np.ndarray,
     n_rows: int,
-    settings: Settings,
+    settings: RowSettings,
     n_free_scores: int,
     centres: np.ndarray,
     factors: np.ndarray,
@@ -106,7 +106,7 @@ def _cap(
 
 @inlined
 def _to_learned(
-    last: np.ndarray, average: np.ndarray, centres: np.ndarray, factors: np.ndarray, rule: Margin
+    last: np.ndarray, average: np.ndarray, centres: np.ndarray, factors: np.ndarray, rule: MarginState
 ) -> None:
     """As `MarginRule` begins."""
     n_scores, width, lag = len(last), last.shape[1] - 1, rule.visits[0] ** AVERAGING_POWER
@@ -124,7 +124,7 @@ def _to_learned(
 
 @inlined
 def _to_raw(
-    rule: Margin, centres: np.ndarray, factors: np.ndarray, last: np.ndarray, average: np.ndarray
+    rule: MarginState, centres: np.ndarray, factors: np.ndarray, last: np.ndarray, average: np.ndarray
 ) -> None:
     """As `MarginRule.memory`."""
     n_scores, width, lag = len(last), last.shape[1] - 1, np.float32(rule.visits[0] ** AVERAGING_POWER)
@@ -162,7 +162,7 @@ def learn_row(
     row: np.ndarray,
     label: np.ndarray,
     weight: float,
-    settings: Settings,
+    settings: RowSettings,
     past: np.ndarray,
     coef: np.ndarray,
     intercept: np.ndarray,
@@ -187,18 +187,18 @@ def learn_row(
     scaled = room[4].view(np.float32)[:width]
     for j in range(width):
         scaled[j] = (row[0, j] - centres[j]) * factors[j]
-    shortening = taming(scaled, np.int64(0), width, FAR * math.sqrt(square_length))
+    shortening = clip_row_norm(scaled, np.int64(0), width, FAR * math.sqrt(square_length))
     room[5, label[0]] = weight * shortening
     n_weights, n_visits = (n_varying + 1) * (n_classes - 1), past[VISITS, -1] + 1
     first_step, patience, bias_input = step_sizes(settings.gain, n_weights, n_visits, square_length)
     n_lanes = 1 if n_scores == 1 else lanes.shape[2]
-    rule = Margin(
+    rule = MarginState(
         weights=lanes[0],
         biases=lanes[2, 0][:n_lanes],
         weight_lags=lanes[1],
         bias_lags=lanes[3, 0][:n_lanes],
         visits=past[VISITS][width:],
-        surprise=past[SURPRISE][width:],
+        sum_squared_updates=past[SUM_SQUARED_UPDATES][width:],
         scores=lanes[4, 0][:n_lanes],
         class_weights=room[5][:n_classes],
         first_step=first_step,

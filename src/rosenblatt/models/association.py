@@ -26,21 +26,20 @@ from rosenblatt.training.association.inputs import (
     refuse_infinity,
 )
 from rosenblatt.training.association.pilot import make_plan
-from rosenblatt.training.association.rule import Pace, Schedule, UnitRule
-from rosenblatt.training.association.work import MOST_LINE_EPOCHS, Work, choose_shape
+from rosenblatt.training.association.rule import Schedule, StepSizes, UnitRule
+from rosenblatt.training.association.setup import TrainingSetup, choose_shape
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.loop import Checkpoint, Run
 from rosenblatt.training.margin.columns import robust_scaling, stats_of
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.loss import LossStopping, SampleLoss
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping
-
-LINE_GAIN = 2.0  # of the plain line, as in `Perceptron` at its defaults
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -104,7 +103,10 @@ class AssociationPerceptron(MarginClassifier):
     _entry = ENTRY
     _saved = saved.LINE_AND_UNITS + saved.Saved(
         training={
-            "pace": ("_pace", saved.fields(Pace, line_boost=saved.plain(float), gain=saved.plain(float))),
+            "pace": (
+                "_step_sizes",
+                saved.fields(StepSizes, line_boost=saved.plain(float), gain=saved.plain(float)),
+            ),
             "last_unit_weights": ("_last_tables", saved.optional(saved.UNIT_WEIGHTS)),
             "early_rows": (
                 "_early",
@@ -217,23 +219,25 @@ class AssociationPerceptron(MarginClassifier):
         inputs, steps, stats = self._see(source, source.on_one(find_fills), no_bounds(width))
         # Words are too many for the units, and tests of a trend would learn what happened on single days.
         allowed = np.ones(width, bool) if features is None else ~features.are("word", "time_trend")
-        work = Work(inputs, steps, stats, allowed, n_rows, source.n_partitions, shape, self.max_iter)
-        plan = source.on_one(partial(make_plan, work))
+        setup = TrainingSetup(
+            inputs, steps, stats, allowed, n_rows, source.n_partitions, shape, self.max_iter
+        )
+        plan = source.on_one(partial(make_plan, setup))
         if len(plan.gains):
-            rule = work.unit_rule(plan.pace, plan.counts, plan.wiring)
+            rule = setup.unit_rule(plan.step_sizes, plan.counts, plan.wiring)
             run = self._run(
                 source, Schedule(rule, plan.gains, n_rows, plan.reason), rule, callback, checkpoint
             )
             with_units, alone, of_constant = plan.factors
             line, tables = rule.memory().average.times(with_units), with_units * rule.tables()[1]
             if alone:
-                line = line.plus(work.fit_line(source).memory().average.times(alone))
+                line = line.plus(setup.fit_line(source).memory().average.times(alone))
             constant = steps.target.constant_for(source)
             line = Weights(line.coef, line.intercept + of_constant * constant)
             memory = Memory(line, line, float(n_rows))
         else:  # nothing to test, as with words alone
-            plain = work.line_rule()
-            stopping = LossStopping(MOST_LINE_EPOCHS, source, plain, patience=0)
+            plain = setup.line_rule()
+            stopping = LossStopping(TUNING.most_line_epochs, source, plain, patience=0)
             run = self._run(source, stopping, plain, callback, checkpoint)
             line = plain.memory().average.times(SampleLoss(source, plain).calibration(average=True))
             memory = replace(plain.memory(), last=line, average=line).counting_as(n_rows)
@@ -242,7 +246,7 @@ class AssociationPerceptron(MarginClassifier):
         self.units_ = Units(plan.wiring, tables, plan.counts, inputs.bounds)
         self._memory = memory
         self.line_ = self._with_group_offsets(line, source, steps.target, features)
-        self._pace: Pace = plan.pace
+        self._step_sizes: StepSizes = plan.step_sizes
         self._last_tables: np.ndarray | None = None  # unless they differ from the averaged ones
         return run
 
@@ -256,7 +260,9 @@ class AssociationPerceptron(MarginClassifier):
             )
         if len(average):
             tables = average if self._last_tables is None else self._last_tables, average
-            rule: MarginRule = UnitRule(inputs, steps, past, self._pace, self.units_.counts, wiring, tables)
+            rule: MarginRule = UnitRule(
+                inputs, steps, past, self._step_sizes, self.units_.counts, wiring, tables
+            )
         else:
             rule = MarginRule(inputs, steps, past)
         run = self._run(source, Stopping(1, source.shape[0]), rule, None, None)
@@ -280,7 +286,7 @@ class AssociationPerceptron(MarginClassifier):
 
     def _see(
         self, source: Source, fills: np.ndarray, bounds: np.ndarray
-    ) -> tuple[BoundedInputs, Steps, ColumnStats]:
+    ) -> tuple[BoundedInputs, UpdateSettings, ColumnStats]:
         """Take in the rows' columns and weights, and work out the line's inputs and steps."""
         earlier = self._stats
         # Wider bounds would let a weight reach values that it was not learned on. So only a column that has
@@ -290,7 +296,7 @@ class AssociationPerceptron(MarginClassifier):
         stats = stats_of(source, partial(bounded_stats, fills, bounds, earlier))
         self._stats = stats = stats if earlier is None else earlier.merged(stats, RECENCY)
         bounds = np.where(is_settled, bounds, [np.minimum(stats.lows, fills), np.maximum(stats.highs, fills)])
-        steps = self._steps(source, stats, LINE_GAIN, fit_intercept=True)
+        steps = self._steps(source, stats, TUNING.plain_line_gain, fit_intercept=True)
         plain = Inputs.of(stats, True, True, steps.target.n_free_scores)
         inputs = BoundedInputs(**vars(plain), fills=fills, bounds=bounds).whitened(source)
         return inputs, steps, stats

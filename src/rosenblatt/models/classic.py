@@ -204,7 +204,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
     def _widen(self, wider: Widening) -> None:
         super()._widen(wider)
         self.coef_ = wider.columns(self.coef_)
-        self.coef_init_: np.ndarray | None = wider.columns(self.coef_init_)
+        self.coef_init_: Any = wider.columns(self.coef_init_)
         self._last = self._last and self._last.widened(wider)
 
     def _stopping(self, source: Source, rule: ClassicRule) -> Stopping:

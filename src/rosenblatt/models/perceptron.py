@@ -12,7 +12,7 @@ import numpy as np
 from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
 from rosenblatt.kernels.classic import Counts
-from rosenblatt.kernels.online import N_ROWS, Settings
+from rosenblatt.kernels.online import N_ROWS, RowSettings
 from rosenblatt.messages import Message
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.linear import LinearClassifier
@@ -31,7 +31,7 @@ from rosenblatt.training.margin.memory import Memory, weighted_by_age
 from rosenblatt.training.margin.one_row import learn_one_row, pack, unpack
 from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.margin.rule import MarginRule
-from rosenblatt.training.margin.tails import Line, TailFit, Tails
+from rosenblatt.training.margin.tails import FittedLine, TailFit, Tails
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
@@ -118,7 +118,11 @@ class Perceptron(LinearClassifier, MarginClassifier):
             "tails": (
                 "_tails",
                 saved.optional(
-                    saved.fields(Tails, blunders=saved.floats("features"), fitted=saved.floats("features"))
+                    saved.fields(
+                        lambda blunders, fitted: Tails(blunders, fitted),
+                        blunders=saved.floats("features"),
+                        fitted=saved.floats("features"),
+                    )
                 ),
             ),
         },
@@ -220,7 +224,7 @@ class Perceptron(LinearClassifier, MarginClassifier):
         super()._widen(wider)
         self.__dict__.pop("_packed", None)
         self.coef_ = wider.columns(self.coef_)
-        self._tails = self._tails and wider.fields(self._tails, "blunders", "fitted")
+        self._tails = self._tails and wider.fields(self._tails, "outliers", "fitted")
 
     def keep_score_scale(self, earlier: Self) -> None:
         """A model of format 1 goes on in log-odds, where its threshold would mean something else."""
@@ -246,19 +250,19 @@ class Perceptron(LinearClassifier, MarginClassifier):
         self._adopt(weights.times(factor))
         if self.margin:  # the textbook rule stays as it is
             long_rows = sample.long_rows()
-            self._follow_tails(source, rule, long_rows, TailFit.mended)
+            self._refit_tails(source, rule, long_rows, TailFit.refitted)
             if not is_batch and rows_seen == source.shape[0] and self._guards_against_noise(source):
                 self._shrink(source, rule, long_rows)
-            self._follow_tails(source, rule, long_rows, TailFit.held)
+            self._refit_tails(source, rule, long_rows, TailFit.with_unsure_tails_frozen)
         self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
         return run
 
-    def _follow_tails(
-        self, source: Source, rule: MarginRule, long_rows: LongRows, step: Callable[..., Line]
+    def _refit_tails(
+        self, source: Source, rule: MarginRule, long_rows: LongRows, step: Callable[..., FittedLine]
     ) -> None:
         if not len(long_rows.numbers):
             return
-        line, only_tails = Line(self._weights(), self._stats, self._tails), rule.penalty is not None
+        line, only_tails = FittedLine(self._weights(), self._stats, self._tails), rule.penalty is not None
         fit = TailFit(line, source.shape[0], rule.target, self.fit_intercept, only_tails)
         line = source.on_one(partial(step, fit, long_rows))
         self._stats, self._tails = line.stats, line.tails
@@ -293,7 +297,7 @@ class Perceptron(LinearClassifier, MarginClassifier):
         self._see_weight(weight)
         weight *= self._relative_factor(past.item(N_ROWS, -1) + 1)
         switches = bool(self.standardize), bool(self.fit_intercept), bool(self.average)
-        settings = Settings(*switches, float(self._gain() or 0), self._draws())
+        settings = RowSettings(*switches, float(self._gain() or 0), self._draws())
         learned = learn_one_row(past, block, weight, settings, self.half_life, self._tails)
         if learned is None:
             self._weight_seen = weight_before

@@ -16,7 +16,7 @@ from rosenblatt.separability.causes.culprits import with_culprits
 from rosenblatt.separability.causes.levels import absent_classes, constant_levels
 from rosenblatt.separability.clock import Clock
 from rosenblatt.separability.design import Design, read_design
-from rosenblatt.separability.families.outcomes import Outcomes, read_outcomes
+from rosenblatt.separability.families.outcomes import OutcomeOrders, read_outcomes
 from rosenblatt.separability.families.systems import in_callers_terms, signed_rows
 from rosenblatt.separability.margin import widest_margin
 from rosenblatt.separability.result import Family, Separability
@@ -97,7 +97,7 @@ def check_separability(
 
 
 def check_design(
-    design: Design, outcomes: Outcomes, fit_intercept: bool, margin: bool, clock: Clock
+    design: Design, outcomes: OutcomeOrders, fit_intercept: bool, margin: bool, clock: Clock
 ) -> Separability:
     """`check_separability` for rows and outcomes that have been read, without the culprits."""
     if margin and len(outcomes.classes) > 2:
@@ -134,7 +134,7 @@ def _chance(count: int, width: int) -> float:
 
 
 def _not_separable(
-    result: Separability, rows: SignedRows, answer: Answer, design: Design, outcomes: Outcomes
+    result: Separability, rows: SignedRows, answer: Answer, design: Design, outcomes: OutcomeOrders
 ) -> Separability:
     """Add the witness and the kind. A direction in `answer` separates, but too finely for float64."""
     proved = answer.direction is None

@@ -1,6 +1,6 @@
 """The verdict and its proof."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
@@ -9,92 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from rosenblatt.separability import wording
+from rosenblatt.separability.causes.records import AbsentClass, ConstantLevel, Culprits, InfiniteCoefficient
 
 Family = Literal["binomial", "multinomial", "ordinal", "poisson"]
 Kind = Literal["complete", "quasi-complete", "overlap"]
-Sign = Literal["+", "-", "either", "unknown"]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class InfiniteCoefficient:
-    """A coefficient that has no finite estimate.
-
-    Attributes
-    ----------
-    name : str
-        An entry of `Separability.feature_names`, ``"(Intercept)"``, or a cut such as ``"cut low|high"``.
-    column, level : str or None
-        The column that the term comes from (None for an added intercept), and its level if categorical.
-    sign : {"+", "-", "either", "unknown"}
-        The infinity that the estimate runs to. It is "either" when separating directions of both signs
-        exist, and "unknown" when there was no time to rule one out.
-    rows : ndarray
-        The perfectly or partly predicted rows in which the term is not zero.
-    outcome : label or None
-        In a multinomial model, the class whose coefficient it is. The first class is the reference.
-    """
-
-    name: str
-    column: str | None
-    level: str | None
-    sign: Sign
-    rows: np.ndarray
-    outcome: Any = None
-
-    def __repr__(self) -> str:
-        keys = ["name", "column", "level", "sign"] + ["outcome"] * (self.outcome is not None)
-        return f"InfiniteCoefficient({', '.join(f'{key}={getattr(self, key)!r}' for key in keys)})"
-
-
-@dataclass(frozen=True, eq=False)
-class ConstantLevel:
-    """A level of a factor in which the outcome never varies, so that its rows are predicted perfectly.
-
-    Attributes
-    ----------
-    column, level : str
-    outcome : label
-    rows : ndarray
-    at_once : bool
-        False if the outcome does vary, but only in rows that other constant levels have taken.
-    is_cell : bool
-        Whether it is a combination of levels in an interaction.
-    """
-
-    column: str
-    level: str
-    outcome: Any
-    rows: np.ndarray = field(repr=False)
-    at_once: bool = field(repr=False)
-    is_cell: bool = field(repr=False)
-
-
-@dataclass(frozen=True)
-class AbsentClass:
-    """A class, `outcome`, that never occurs in a `level` of a `column`, and gets a probability of 0 there."""
-
-    column: str
-    level: str
-    outcome: Any
-
-
-@dataclass(frozen=True)
-class Culprits:
-    """The columns behind a complete separation. A factor counts as one, and the intercept is always kept.
-
-    Attributes
-    ----------
-    columns : tuple of str
-        Columns that separate the classes together, and of which none can be spared.
-    alone : tuple of str
-        Every column that separates them by itself.
-    finished : bool
-        False if the search would take too long. Then `columns` still separate, but fewer may do.
-    """
-
-    columns: tuple[str, ...]
-    alone: tuple[str, ...]
-    finished: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +101,7 @@ class Separability:
         return self.separable
 
     def _repr_html_(self) -> str:
-        return wording.as_html([self.headline, *wording.findings(self)])
+        return wording.as_html([self.headline, *self.findings()])
 
     @cached_property
     def culprits(self) -> Culprits | None:
@@ -193,7 +111,25 @@ class Separability:
     @property
     def headline(self) -> str:
         """The verdict for a statistician: whether the maximum-likelihood estimate exists."""
-        return wording.headline(self)
+        estimate = f"The {wording.MODELS[self.family]} estimate"
+        if not self.exact:
+            return f"Separation: too close to call. {estimate} may not exist."
+        if self.kind == "overlap":
+            return f"Separation: no (overlap). {estimate} exists."
+        return f"Separation: yes ({self.kind}). {estimate} does not exist."
+
+    def findings(self) -> Iterator[str]:
+        """What is to blame, by name, in sentences."""
+        if not self.exact:
+            yield self.summary
+        if self.culprits is not None:
+            yield from wording.of_culprits(self.culprits, self.family)
+        if self.kind == "quasi-complete":
+            yield from wording.of_rows(len(self.perfect_rows), len(self.partial_rows), self.family)
+            yield from wording.of_levels(self.constant_levels, self.absent_classes)
+            yield wording.of_infinite(self.remaining_infinite, bool(self.constant_levels), self.exact)
+        if self.aliased:
+            yield wording.of_aliased(self.aliased)
 
     @property
     def summary(self) -> str:

@@ -2,12 +2,9 @@
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rosenblatt.messages import counted, listed, printable, quoted
-
-if TYPE_CHECKING:
-    from rosenblatt.separability.result import ConstantLevel, Culprits, InfiniteCoefficient, Separability
+from rosenblatt.separability.causes.records import AbsentClass, ConstantLevel, Culprits, InfiniteCoefficient
 
 MODELS = {
     "binomial": "logit",
@@ -19,43 +16,7 @@ LIMITS = {"+": "+infinity", "-": "-infinity", "either": "infinite, either sign",
 MOST_NAMED = 8
 
 
-def headline(result: "Separability") -> str:
-    estimate = f"The {MODELS[result.family]} estimate"
-    if not result.exact:
-        return f"Separation: too close to call. {estimate} may not exist."
-    if result.kind == "overlap":
-        return f"Separation: no (overlap). {estimate} exists."
-    return f"Separation: yes ({result.kind}). {estimate} does not exist."
-
-
-def findings(result: "Separability") -> Iterator[str]:
-    """What is to blame, by name."""
-    if not result.exact:
-        yield result.summary
-    if result.culprits is not None:
-        yield from _culprits(result.culprits, result.family)
-    if result.kind == "quasi-complete":
-        yield from _rows(result)
-        by_column: dict[str, list[ConstantLevel]] = {}
-        for each in result.constant_levels:
-            by_column.setdefault(each.column, []).append(each)
-        yield from (_constant(column, levels) for column, levels in by_column.items())
-        if cells := [f"{quoted(e.outcome)} with {e.column}={e.level}" for e in result.absent_classes]:
-            yield f"Never observed: {_some(cells)}."
-        if result.remaining_infinite:
-            start = "Without those levels, these are still infinite" if by_column else "Infinite"
-            terms = [f"{term_name(each)} ({LIMITS[each.sign]})" for each in result.remaining_infinite]
-            yield f"{start}: {_some(terms)}."
-        elif result.remaining_infinite is None:
-            cause = "design is too large" if result.exact else "gap is too thin"
-            yield f"The {cause} to name the infinite coefficients."
-        else:
-            yield "Nothing else is separated."
-    if result.aliased:
-        yield f"Aliased (constant, or made up of earlier terms): {listed(result.aliased, MOST_NAMED)}"
-
-
-def term_name(coefficient: "InfiniteCoefficient") -> str:
+def term_name(coefficient: InfiniteCoefficient) -> str:
     return (
         coefficient.name if coefficient.outcome is None else f"{coefficient.name} for {coefficient.outcome}"
     )
@@ -68,7 +29,7 @@ def as_html(sentences: Iterable[str]) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{first}</b></p><ul>{items}</ul></div>'
 
 
-def _culprits(culprits: "Culprits", family: str) -> Iterator[str]:
+def of_culprits(culprits: Culprits, family: str) -> Iterator[str]:
     sides = "the counts, which are all 0" if family == "poisson" else "the classes"
     if len(culprits.alone) == 1:
         yield f"{quoted(culprits.alone[0])} alone separates {sides}."
@@ -86,16 +47,40 @@ def _culprits(culprits: "Culprits", family: str) -> Iterator[str]:
             yield f"{together}: {listed(culprits.columns)}. Fewer may do, but the search would take too long."
 
 
-def _rows(result: "Separability") -> Iterator[str]:
-    if count := len(result.perfect_rows):
-        zero = ", with a fitted count of 0" if result.family == "poisson" else ""
+def of_rows(count: int, partly: int, family: str) -> Iterator[str]:
+    if count:
+        zero = ", with a fitted count of 0" if family == "poisson" else ""
         yield f"{counted(count, 'row is', 'rows are')} predicted perfectly{zero}."
-    if partly := len(result.partial_rows):
-        ruled_out = "a class next to the row's own" if result.family == "ordinal" else "some class"
+    if partly:
+        ruled_out = "a class next to the row's own" if family == "ordinal" else "some class"
         yield f"In {counted(partly, 'more row' if count else 'row')}, {ruled_out} gets a probability of 0."
 
 
-def _constant(column: str, levels: Sequence["ConstantLevel"]) -> str:
+def of_levels(constant: Sequence[ConstantLevel], absent: Sequence[AbsentClass]) -> Iterator[str]:
+    by_column: dict[str, list[ConstantLevel]] = {}
+    for each in constant:
+        by_column.setdefault(each.column, []).append(each)
+    yield from (_constant(column, levels) for column, levels in by_column.items())
+    if cells := [f"{quoted(each.outcome)} with {each.column}={each.level}" for each in absent]:
+        yield f"Never observed: {_some(cells)}."
+
+
+def of_infinite(remaining: Sequence[InfiniteCoefficient] | None, after_levels: bool, exact: bool) -> str:
+    if remaining is None:
+        cause = "design is too large" if exact else "gap is too thin"
+        return f"The {cause} to name the infinite coefficients."
+    if not remaining:
+        return "Nothing else is separated."
+    start = "Without those levels, these are still infinite" if after_levels else "Infinite"
+    terms = [f"{term_name(each)} ({LIMITS[each.sign]})" for each in remaining]
+    return f"{start}: {_some(terms)}."
+
+
+def of_aliased(names: Sequence[str]) -> str:
+    return f"Aliased (constant, or made up of earlier terms): {listed(names, MOST_NAMED)}"
+
+
+def _constant(column: str, levels: Sequence[ConstantLevel]) -> str:
     first = [each for each in levels if each.at_once]
     shown, later = first or levels, len(levels) - len(first) if first else 0
     verb = "never varies" if len(shown) == 1 else "never vary"

@@ -41,7 +41,8 @@ def encode(value: Any, name: str, tensors: Tensors) -> Any:
     if isinstance(value, list):
         return [encode(item, f"{name}.{place}", tensors) for place, item in enumerate(value)]
     if is_dataclass(value):
-        return parts("fields", ((field.name, getattr(value, field.name)) for field in fields(value)))
+        named = ((own.metadata.get("in_file", own.name), getattr(value, own.name)) for own in fields(value))
+        return parts("fields", named)
     if hasattr(value, "_asdict"):
         return parts("fields", value._asdict().items())
     if isinstance(value, tuple):

@@ -19,7 +19,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     """A few tests that some units share, and the mean probability of `label` in the rows that pass them."""
 
     conditions: str
@@ -37,7 +37,7 @@ class Effects:
     shares: dict[str, float]
     """The columns that matter most: each one's part of how far the scores move when a column is shuffled."""
     curves: tuple[Curve, ...]
-    rules: tuple[Rule, ...]
+    rules: tuple[DecisionRule, ...]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -71,6 +71,6 @@ def _curve(saved: Any) -> Curve:
     return Curve(_text(saved["column"]), values, places, lines)
 
 
-def _rule(saved: Any) -> Rule:
+def _rule(saved: Any) -> DecisionRule:
     shares = {name: _share(saved[name]) for name in ("share_of_rows", "probability", "usual_probability")}
-    return Rule(conditions=_text(saved["conditions"]), label=_text(saved["label"]), **shares)
+    return DecisionRule(conditions=_text(saved["conditions"]), label=_text(saved["label"]), **shares)

@@ -18,7 +18,7 @@ _NEVER = 2**62
 
 
 @dataclass(frozen=True, eq=False)
-class Update:
+class WeightUpdate:
     """A visit that changed the weights. Weights and scores are in the caller's units."""
 
     number: int  # among all the run's updates, from 1
@@ -72,7 +72,7 @@ class Recorder:
             raise InputError(f"max_updates must be at least 2, not {max_updates}.")
         self.max_updates, self.repeats = max_updates, repeats
         self.cycle: Cycle | None = None
-        self.updates: list[Update] = []
+        self.updates: list[WeightUpdate] = []
         self.n_updates = self.n_epochs = self.n_visits = 0
 
     def __repr__(self) -> str:
@@ -128,7 +128,7 @@ class Recorder:
         doubt = rule.doubt(scores, int(self._labels[row]))
         row = row if self._numbers is None else int(self._numbers[row])
         counters = self.n_updates, self.n_epochs + 1, self.n_visits, self._mistakes
-        self.updates.append(Update(*counters, row, scores, self._before, after, doubt))
+        self.updates.append(WeightUpdate(*counters, row, scores, self._before, after, doubt))
         head = self._room // 2
         if len(self.updates) > self._room:
             self._spacing *= 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero, winners
-from rosenblatt.training.recording import Recorder, Update
+from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, shortened
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import Points
@@ -57,13 +57,13 @@ def tie_rule(estimator: Any, class_names: Sequence[str]) -> str:
     return f"a tie predicts “{shortened(class_names, 28)[int(fires_at_zero(estimator))]}”"
 
 
-def signed_step(update: Update, x: np.ndarray, k: int = 0) -> float:
+def signed_step(update: WeightUpdate, x: np.ndarray, k: int = 0) -> float:
     """The multiple of the row `x` that comes closest to the change in score `k`'s weights."""
     change = update.after.coef[k].astype(float) - update.before.coef[k]
     return change @ x / (x @ x) if x.any() else update.after.intercept[k] - update.before.intercept[k]
 
 
-def step_rule(update: Update, x: np.ndarray, estimator: Any, k: int = 0, digits: int = 3) -> str:
+def step_rule(update: WeightUpdate, x: np.ndarray, estimator: Any, k: int = 0, digits: int = 3) -> str:
     """How the change in score `k`'s weights follows from the row `x`, as in "Δw = −η·x, with η = 0.1"."""
     step, eta = signed_step(update, x, k), getattr(estimator, "eta0", None)
     if getattr(estimator, "standardize", False):
@@ -75,7 +75,7 @@ def step_rule(update: Update, x: np.ndarray, estimator: Any, k: int = 0, digits:
     return f"Δw = {'−' if step < 0 else ''}{times}η·x, with η = {eta:g}"
 
 
-def thinning_note(recorder: Recorder, shown: Sequence[Update]) -> str:
+def thinning_note(recorder: Recorder, shown: Sequence[WeightUpdate]) -> str:
     """A sentence on the updates that are left out, if any are."""
     if len(shown) == recorder.n_updates:
         return ""

@@ -1,16 +1,17 @@
 """Which columns move a model's scores most."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 import scipy
 
-from rosenblatt.tables.encode.encoding import Encoder
-from rosenblatt.tables.encode.words import is_fragment, is_word
+from rosenblatt.predictors.units import UnitPredictor
+from rosenblatt.tables.encode.words import is_fragment
 from rosenblatt.tables.model import TableModel
+from rosenblatt.workflow.effects.columns import column_shares
+from rosenblatt.workflow.effects.fragments import with_fragments
+from rosenblatt.workflow.effects.permutation import centred, permutation_importances
 
 MOST_SHOWN = 10
 ROWS_FOR_LINEAR, ROWS_FOR_OTHERS = 10_000, 200
@@ -26,26 +27,33 @@ class Influence:
     """In a linear model, the class whose score rises most with a number."""
 
 
-def influential_columns(model: TableModel, matrix: Any, most: int = MOST_SHOWN) -> tuple[Influence, ...]:
+def influential_columns(
+    model: TableModel, matrix: Any, most: int | None = MOST_SHOWN
+) -> tuple[Influence, ...]:
     """Rank the columns by the root mean square change in the scores when each is shuffled among the rows.
 
     For a linear model that goes by the deviation of the column's part of the score, and takes no shuffle.
-    For others it takes a prediction per column, so wide tables get no ranking.
-    Association units have been measured already.
+    For others it takes a prediction per column, so wide tables get no ranking, unless `most` is None,
+    which asks for all the columns. The leading ones of association units have been measured already.
     """
+    if most is None and isinstance(predictor := model.predictor, UnitPredictor):
+        return tuple(Influence(*each, None) for each in column_shares(model, predictor, matrix).items())
     if model.effects is not None:
         return tuple(Influence(column, share, None) for column, share in model.effects.shares.items())
     encoding = model.encoding
     rows = ROWS_FOR_LINEAR if model.is_linear else ROWS_FOR_OTHERS
     sample = matrix[:: matrix.shape[0] // rows + 1]
+    is_narrow = len(encoding.spans) <= MOST_COLUMNS_FOR_OTHERS and encoding.width <= 10_000
     with np.errstate(all="ignore"):
         if model.is_linear:
-            moves = _linear_moves(model, sample)
-        elif encoding.spans and len(encoding.spans) <= MOST_COLUMNS_FOR_OTHERS and encoding.width <= 10_000:
-            moves = _measured_moves(model, sample.toarray() if scipy.sparse.issparse(sample) else sample)
+            importances = _linear_importances(model, sample)
+        elif encoding.spans and (is_narrow or most is None):
+            importances = _shuffled_importances(
+                model, sample.toarray() if scipy.sparse.issparse(sample) else sample
+            )
         else:
             return ()
-        shares = moves / moves.sum()
+        shares = importances / importances.sum()
     ranked = np.argsort(-shares, kind="stable")[:most]
     return tuple(_describe(model, int(j), float(shares[j])) for j in ranked if shares[j] > 0)
 
@@ -67,52 +75,29 @@ def influential_words(model: TableModel, matrix: Any, most: int = MOST_SHOWN) ->
     if not terms:
         return ()
     by_term, sample = np.vstack(weights), matrix[:: matrix.shape[0] // ROWS_FOR_LINEAR + 1]
-    moves = _feature_moves(_centred(by_term), sample[:, features])
-    ranked = [j for j in np.argsort(-moves, kind="stable")[:most] if moves[j]]
+    importances = _feature_importances(centred(by_term), sample[:, features])
+    ranked = [j for j in np.argsort(-importances, kind="stable")[:most] if importances[j]]
     return tuple(
-        Influence(terms[j], float(moves[j] / moves.sum()), _favoured(model, by_term[j])) for j in ranked
+        Influence(terms[j], float(importances[j] / importances.sum()), _favoured(model, by_term[j]))
+        for j in ranked
     )
 
 
-def with_fragments(encoder: Encoder, coef: np.ndarray) -> np.ndarray:
-    """A row of weights for each of a text's terms. A word's include those of its fragments."""
-    weights = coef.T.astype(float)
-    words = [place for place, term in enumerate(encoder.terms) if is_word(term)]
-    rows, columns = encoder.ones(pl.Series([encoder.terms[place] for place in words], dtype=pl.String))
-    alone = scipy.sparse.csr_array(
-        (np.ones(len(rows)), (rows, columns)), shape=(len(words), len(encoder.terms))
-    )
-    weights[words] = alone @ coef.T
-    return weights
-
-
-def _feature_moves(weights: np.ndarray, sample: Any) -> np.ndarray:
+def _feature_importances(weights: np.ndarray, sample: Any) -> np.ndarray:
     mean, square = (np.asarray(part.mean(axis=0)).ravel() for part in (sample, sample.power(2)))
     return np.sqrt(np.maximum(square - mean**2, 0) * (weights**2).mean(axis=1))
 
 
-def _linear_moves(model: TableModel, sample: Any) -> np.ndarray:
-    weights = _centred(model.coef_.T)
+def _linear_importances(model: TableModel, sample: Any) -> np.ndarray:
+    weights = centred(model.coef_.T)
     if model.encoding.schema.indices is not None:
-        return _feature_moves(weights, sample)
+        return _feature_importances(weights, sample)
     columns = sample.tocsc() if scipy.sparse.issparse(sample) else np.asfortranarray(sample)
     parts = (columns[:, span] @ weights[span] for _, _, span in model.encoding.spans)
     return np.array([np.sqrt(part.var(axis=0).mean()) for part in parts])
 
 
-def permutation_importances(
-    matrix: Any, scores: np.ndarray, scores_with: Callable[[slice, Any], np.ndarray], spans: Iterable[slice]
-) -> np.ndarray:
-    """For each span of features, the root mean square change in the scores when the rows trade its values.
-
-    `scores_with` gives the scores if a span had other values.
-    """
-    order = np.random.default_rng(0).permutation(len(scores))
-    changes = (scores_with(span, matrix[:, span][order]) - scores for span in spans)
-    return np.array([np.sqrt(np.square(_centred(change)).mean()) for change in changes])
-
-
-def _measured_moves(model: TableModel, sample: np.ndarray) -> np.ndarray:
+def _shuffled_importances(model: TableModel, sample: np.ndarray) -> np.ndarray:
     def scores_with(span: slice, values: np.ndarray) -> np.ndarray:
         changed = sample.copy()
         changed[:, span] = values
@@ -120,11 +105,6 @@ def _measured_moves(model: TableModel, sample: np.ndarray) -> np.ndarray:
 
     scores, spans = model.scores(sample).reshape(len(sample), -1), (span for *_, span in model.encoding.spans)
     return permutation_importances(sample, scores, scores_with, spans)
-
-
-def _centred(by_class: np.ndarray) -> np.ndarray:
-    """Raising every class's score alike changes no prediction."""
-    return by_class - by_class.mean(axis=1, keepdims=True) if by_class.shape[1] > 1 else by_class
 
 
 def _describe(model: TableModel, position: int, share: float) -> Influence:

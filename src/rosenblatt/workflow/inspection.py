@@ -11,7 +11,7 @@ from rosenblatt.tables import TableModel
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.encode.words import is_word
-from rosenblatt.workflow.influence import with_fragments
+from rosenblatt.workflow.effects.fragments import with_fragments
 
 MOST_WORDS = 10
 

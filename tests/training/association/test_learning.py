@@ -5,21 +5,21 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import logsumexp
 
-from rosenblatt.kernels.association.choosing import SLOTS, Drawn, Errors, choose_tests
+from rosenblatt.kernels.association.choosing import SLOTS, CandidateTests, Derivatives, choose_tests
 from rosenblatt.matrices import read_only
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.scores import count_scores
-from rosenblatt.training.association.rule import Pace, UnitRule, count_firings, find_rates
+from rosenblatt.training.association.rule import StepSizes, UnitRule, count_firings, find_rates
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import Steps
+from rosenblatt.training.margin.rule import UpdateSettings
 from rosenblatt.training.scaling import Scaling
 from rosenblatt.training.targets import Classes
 from tests.twins import firing_units, integer_tables, uniform
 
-SQUARE_LENGTH = 400.0  # so long that no row is tamed
+SQUARE_LENGTH = 400.0  # so long that no row is clipped
 
 
 def plain_run(X, y, weights, fired, rates, gains, seed):
@@ -32,15 +32,17 @@ def plain_run(X, y, weights, fired, rates, gains, seed):
         steps = np.r_[np.full(X.shape[1], line), line * SQUARE_LENGTH**0.5, gain * rates.ravel()]
         for x, label, weight in zip(inputs, y, weights, strict=True):
             scores = np.r_[0, W @ x] if n_classes == 2 else W @ x
-            chances, rivals = np.exp(scores - logsumexp(scores)), np.delete(range(n_classes), label)
-            doubt = chances[rivals].sum()
+            probabilities, rivals = np.exp(scores - logsumexp(scores)), np.delete(range(n_classes), label)
+            doubt = probabilities[rivals].sum()
             draw = uniform(seed, len(history)) / min(doubt / 0.25, 1)
             change = max(doubt, 0.25) * (draw < 1) * weight * steps * x
             if n_classes == 2:
                 W[0] += change if label else -change
             else:
                 W[label] += change / 2
-                W[rivals[np.searchsorted(chances[rivals].cumsum()[:-1] / doubt, draw, "right")]] -= change / 2
+                W[rivals[np.searchsorted(probabilities[rivals].cumsum()[:-1] / doubt, draw, "right")]] -= (
+                    change / 2
+                )
             history.append(W.copy())
     average = np.average(history, axis=0, weights=np.diff(np.arange(len(history) + 1) ** 1.5))
     width = X.shape[1]
@@ -60,9 +62,9 @@ def test_the_rule_learns_the_weights_of_its_plain_twin(table, seed, form):
     inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), SQUARE_LENGTH, thin=False)
     rule = UnitRule(
         inputs,
-        Steps(1.0, 1, Classes(np.ones(n_classes)), True, seed),
+        UpdateSettings(1.0, 1, Classes(np.ones(n_classes)), True, seed),
         Memory(zeros, zeros),
-        Pace(),
+        StepSizes(),
         counts,
         wiring,
     )
@@ -84,9 +86,9 @@ def test_a_typical_rows_units_take_their_whole_share_of_a_step():
     assert (rates[:, 2] > rates[:, 0]).all()  # the rarer unit
 
 
-def worth(cells, slopes, curvatures, noise):
-    slope, curvature = np.bincount(cells, slopes), np.bincount(cells, curvatures)
-    return ((slope**2 - noise * curvature) / (curvature + 1)).sum()
+def gain(cells, gradients, hessians, noise):
+    gradient, hessian = np.bincount(cells, gradients), np.bincount(cells, hessians)
+    return ((gradient**2 - noise * hessian) / (hessian + 1)).sum()
 
 
 @given(st.integers(0, 2**16), st.integers(1, 200), st.integers(1, 8))
@@ -96,19 +98,23 @@ def test_each_chosen_test_is_the_best_of_those_drawn(seed, n_rows, depth):
     limits = random.integers(255, size=(*shape, SLOTS)).astype(np.float32)
     limits[..., -1] = -1
     panels, slots = random.integers(2, size=shape), np.empty(shape, np.int64)
-    slopes, curvatures = random.normal(size=n_rows), random.random(n_rows)
-    errors = Errors(np.float32(slopes), np.float32(curvatures), np.empty(n_rows, np.uint8))
+    gradients, hessians = random.normal(size=n_rows), random.random(n_rows)
+    derivatives = Derivatives(np.float32(gradients), np.float32(hessians), np.empty(n_rows, np.uint8))
     choose_tests(
-        Drawn(read_only(bins), panels, limits), errors, 0.7, np.empty((128, 2, SLOTS), np.float32), slots
+        CandidateTests(read_only(bins), panels, limits),
+        derivatives,
+        0.7,
+        np.empty((128, 2, SLOTS), np.float32),
+        slots,
     )
     for group in range(3):
         cells = np.zeros(n_rows, int)
         for level in range(depth):
             tried = 2 * cells + (bins[panels[group, level]] > limits[group, level]).T[:-1]
-            worths = [worth(each, slopes, curvatures, 0.7) for each in tried]
+            worths = [gain(each, gradients, hessians, 0.7) for each in tried]
             assert worths[slots[group, level]] > max(worths) - 1e-3
             cells = tried[slots[group, level]]
-        slopes -= (
-            0.3 * curvatures * (np.bincount(cells, slopes) / (np.bincount(cells, curvatures) + 1))[cells]
+        gradients -= (
+            0.3 * hessians * (np.bincount(cells, gradients) / (np.bincount(cells, hessians) + 1))[cells]
         )
-    assert_allclose(errors.slopes, slopes, atol=1e-4)
+    assert_allclose(derivatives.gradients, gradients, atol=1e-4)

@@ -37,8 +37,8 @@ def test_gathered_rows_match_numpy_and_keep_their_scores(table, layout, thin, wh
     found = inputs.gather(Block(layout(X), y.astype(np.int32), weights), rows)
     assert_allclose(sparse.csr_array(found.matrix).toarray(), expected, atol=1e-4)
     assert_array_equal(found.labels, y[rows])
-    taming = np.minimum(FAR * width**0.5 / np.linalg.norm(expected, axis=1).clip(1e-9), 1)
-    assert_allclose(found.weights, weights[rows] * taming, rtol=1e-4)
+    clip_row_norm = np.minimum(FAR * width**0.5 / np.linalg.norm(expected, axis=1).clip(1e-9), 1)
+    assert_allclose(found.weights, weights[rows] * clip_row_norm, rtol=1e-4)
 
     learned = Weights(random.normal(size=(2, width)), np.ones(2))
     assert_allclose(inputs.to_raw(learned).scores(X[rows]), expected @ learned.coef.T + 1, atol=1e-6)

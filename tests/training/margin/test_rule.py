@@ -12,7 +12,7 @@ from rosenblatt.scores import count_scores
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.scaling import Scaling
 from rosenblatt.training.targets import Classes
 from tests import twins
@@ -23,7 +23,9 @@ def plain_rule(start, n_classes, gain, square_length, seed=0):
     """A rule that takes the rows as they are."""
     width = start.coef.shape[1]
     inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), square_length, thin=False)
-    return MarginRule(inputs, Steps(gain, 20, Classes(np.ones(n_classes)), True, seed), Memory(start, start))
+    return MarginRule(
+        inputs, UpdateSettings(gain, 20, Classes(np.ones(n_classes)), True, seed), Memory(start, start)
+    )
 
 
 def stacked(weights):

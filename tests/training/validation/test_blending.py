@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from rosenblatt.training.validation.blending import PULL, Validation
+from rosenblatt.training.validation.blending import PRIOR_PRECISION, Validation
 
 
 @given(st.integers(0, 2**16), st.sampled_from([1, 3]), st.floats(-2, 6), st.floats(-2, 6))
@@ -21,7 +21,7 @@ def test_the_blend_is_as_good_as_a_general_optimisers(seed, n_scores, first, sec
         mixed = np.tensordot(factors, scores, 1)
         mixed = np.vstack([np.zeros(300), mixed]) if n_scores == 1 else mixed
         losses = logsumexp(mixed, axis=0) - mixed[labels, range(300)]
-        return weights @ losses + PULL / 2 * np.square(factors - usual).sum()
+        return weights @ losses + PRIOR_PRECISION / 2 * np.square(factors - usual).sum()
 
     factors, _ = Validation(labels, weights, usual).blend(scores)
     assert_array_equal(factors >= 0, True)

@@ -12,14 +12,14 @@ from rosenblatt.kernels.base.classes import LANES, fill_row_scores
 from rosenblatt.kernels.base.compiler import inlined, kernel
 from rosenblatt.kernels.base.prefetch import SOON
 from rosenblatt.kernels.base.rows import REGISTER, Examples, weight_of
-from rosenblatt.kernels.margin import Margin, judge, lag_of, move
+from rosenblatt.kernels.margin import MarginState, choose_update, lag_of, move
 from rosenblatt.matrices import CACHE_LINE
 
 _FOUR_REGISTERS = 4 * REGISTER
 
 
-class Fired(NamedTuple):
-    """Rows as the line sees them, and their cells. The units need no taming, so they get `weights` whole."""
+class CellExamples(NamedTuple):
+    """Rows as the line sees them, and their cells. The units get the `weights` with no clipping."""
 
     line: Examples
     cells: np.ndarray  # (rows, at least groups), uint8
@@ -84,7 +84,9 @@ def _move_units(cells: np.ndarray, tables: Tables, step: float, k: int, visit: f
 
 
 @kernel
-def run_epoch(rows: Fired, rule: Margin, tables: Tables, gain: float, order: np.ndarray) -> tuple[int, int]:
+def run_epoch(
+    rows: CellExamples, rule: MarginState, tables: Tables, gain: float, order: np.ndarray
+) -> tuple[int, int]:
     """Visit the rows in `order` and correct the weights. Return the numbers of wrong rows and of updates."""
     mistakes = updates = 0
     for position in range(len(order)):
@@ -95,7 +97,7 @@ def run_epoch(rows: Fired, rule: Margin, tables: Tables, gain: float, order: np.
         label, cells = rows.line.labels[i], rows.cells[i]
         fill_row_scores(rows.line.rows, i, rule.weights, rule.biases, rule.scores)
         _add_units(cells, tables.weights, rule.scores)
-        rival, size, wrong = judge(rule, label, visit)
+        rival, size, wrong = choose_update(rule, label, visit)
         if size > 0:
             step, k = size * rule.class_weights[label], int(label)
             if len(rule.scores) == 1:  # two classes share one score, which is that of the second

@@ -1,7 +1,7 @@
 """What the margin rule makes of a column's statistics.
 
 Each formula serves twice. NumPy applies it to a `ColumnStats`, for all columns at once, and a kernel applies
-it to one `Column`.
+it to one `OneColumnStats`.
 """
 
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ STRONG_WEIGHT = 4.0  # log-odds for one σ of a column
 _TINY, _EPSILON = float(np.finfo(float).tiny), float(np.finfo(float).eps)
 
 
-class Column(NamedTuple):
+class OneColumnStats(NamedTuple):
     """One column's part of a `ColumnStats`, under the same names."""
 
     n_rows: int

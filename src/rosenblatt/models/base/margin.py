@@ -6,7 +6,7 @@ from rosenblatt.models.base.probabilities import LogOddsClassifier
 from rosenblatt.models.base.rule import RuleClassifier
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import Steps
+from rosenblatt.training.margin.rule import UpdateSettings
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
 from rosenblatt.training.targets import Classes
@@ -27,13 +27,15 @@ class MarginClassifier(LogOddsClassifier, RuleClassifier):
         """The seed of the random draws in the coming epochs."""
         return self._seed + self._epochs_seen % 2**31 * 2**32
 
-    def _steps(self, source: Source, stats: ColumnStats, gain: float | None, fit_intercept: bool) -> Steps:
+    def _steps(
+        self, source: Source, stats: ColumnStats, gain: float | None, fit_intercept: bool
+    ) -> UpdateSettings:
         """Take in the rows' weights. They are made to average 1, so that the margin keeps its meaning."""
         target = self._target(source)
         self._see_weight(target.total_weight(source))
         target = Classes(target.weights * self._relative_factor(stats.n_rows))
         n_weights = (int(stats.varies.sum()) + 1) * target.n_free_scores
-        return Steps(gain, n_weights, target, fit_intercept, self._draws())
+        return UpdateSettings(gain, n_weights, target, fit_intercept, self._draws())
 
     def _with_group_offsets(
         self, line: Weights, source: Source, target: Classes, features: Features | None

@@ -139,9 +139,12 @@ def column_stats(axis: str = "features") -> Form:
 def memory() -> Form:
     from rosenblatt.training.margin.memory import Memory
 
+    def build(surprise: float, **others: Any) -> Memory:
+        return Memory(sum_squared_updates=surprise, **others)
+
     counts = dict.fromkeys(("visits", "surprise", "calibration"), plain(float))
     return fields(
-        Memory, last=weights(), average=weights(), pulls=optional(floats("scores", "features")), **counts
+        build, last=weights(), average=weights(), pulls=optional(floats("scores", "features")), **counts
     )
 
 

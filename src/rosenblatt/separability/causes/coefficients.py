@@ -4,7 +4,7 @@ import numpy as np
 from flint import fmpq
 from scipy import sparse
 
-from rosenblatt.separability.result import InfiniteCoefficient, Sign
+from rosenblatt.separability.causes.records import InfiniteCoefficient, Sign
 from rosenblatt.separability.rows import SignedRows
 from rosenblatt.separability.solving import rational as exact
 from rosenblatt.separability.solving.alternative import decide

@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 
 from rosenblatt.errors import InputError
+from rosenblatt.separability.causes.records import Culprits
 from rosenblatt.separability.clock import Clock, UndecidedError
 from rosenblatt.separability.design import Design
-from rosenblatt.separability.families.outcomes import Outcomes
+from rosenblatt.separability.families.outcomes import OutcomeOrders
 from rosenblatt.separability.families.systems import signed_rows
-from rosenblatt.separability.result import Culprits, Separability
+from rosenblatt.separability.result import Separability
 from rosenblatt.separability.rows import extremes
 from rosenblatt.separability.separator import find_separator
 
@@ -21,7 +22,7 @@ FEW_COLUMNS = 10  # a leak lies in so few, and is worth all of the time
 
 
 def with_culprits(
-    result: Separability, design: Design, outcomes: Outcomes, fit_intercept: bool, clock: Clock
+    result: Separability, design: Design, outcomes: OutcomeOrders, fit_intercept: bool, clock: Clock
 ) -> Separability:
     """The search takes a check for each column, so it waits until the result is asked for its culprits."""
     if result.coef is None:
@@ -52,7 +53,7 @@ def _fingerprint(design: Design) -> bytes:
 @dataclass(frozen=True)
 class _Search:
     design: Design  # not a copy, so it may be the caller's array
-    outcomes: Outcomes
+    outcomes: OutcomeOrders
     fit_intercept: bool
     coef: np.ndarray
     fingerprint: bytes

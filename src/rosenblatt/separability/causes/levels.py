@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rosenblatt.separability.causes.records import AbsentClass, ConstantLevel
 from rosenblatt.separability.design import Factor
-from rosenblatt.separability.families.outcomes import Outcomes
-from rosenblatt.separability.result import AbsentClass, ConstantLevel
+from rosenblatt.separability.families.outcomes import OutcomeOrders
 
 
 def constant_levels(
-    factors: Sequence[Factor], outcomes: Outcomes, strict: np.ndarray
+    factors: Sequence[Factor], outcomes: OutcomeOrders, strict: np.ndarray
 ) -> tuple[ConstantLevel, ...]:
     """Peel them off until none is left: without one factor's, a level of another may turn constant.
 
@@ -45,7 +45,7 @@ def constant_levels(
 
 
 def absent_classes(
-    factors: Sequence[Factor], outcomes: Outcomes, strict: np.ndarray
+    factors: Sequence[Factor], outcomes: OutcomeOrders, strict: np.ndarray
 ) -> tuple[AbsentClass, ...]:
     """The empty cells of class by level that are ruled out, in levels whose outcome does vary."""
     count = len(outcomes.classes)

@@ -15,7 +15,7 @@ MOST_COMPARISONS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class OutcomeOrders:
     """Comparison k says that in `rows[k]`, the class `own[k]` scores no lower than `rivals[k]`.
 
     Classes go by their position in `classes`, and `rows` never descends. A row that was not observed has no
@@ -68,7 +68,9 @@ class Outcomes:
         return np.flatnonzero((won > 0) & (won == total)), np.flatnonzero((won > 0) & (won < total))
 
 
-def read_outcomes(y: Any, n_rows: int, sample_weight: Any, family: Family | None, positive: Any) -> Outcomes:
+def read_outcomes(
+    y: Any, n_rows: int, sample_weight: Any, family: Family | None, positive: Any
+) -> OutcomeOrders:
     """Read the arguments of `check_separability`."""
     check_family(family, positive)
     labels = np.asarray(y)
@@ -92,11 +94,11 @@ def read_outcomes(y: Any, n_rows: int, sample_weight: Any, family: Family | None
     if not len(labels) or (two_columns and not labels.any()):
         raise InputError("There are no rows to check: every row has a weight of 0, or no trials.")
     if two_columns:
-        outcomes = Outcomes.of_trials(*labels.T)
+        outcomes = OutcomeOrders.of_trials(*labels.T)
     elif family == "poisson":
-        outcomes = Outcomes.of_counts(labels)
+        outcomes = OutcomeOrders.of_counts(labels)
     elif family == "binomial" and positive is None and are_proportions(labels):
-        outcomes = Outcomes.of_trials(labels, 1 - labels)
+        outcomes = OutcomeOrders.of_trials(labels, 1 - labels)
     else:
         outcomes = _of_labels(labels, declared_order(y), family, positive)
     return outcomes if observed is None else outcomes.placed(observed)
@@ -132,7 +134,7 @@ def _amounts(cells: np.ndarray, place: str) -> np.ndarray:
     return numbers
 
 
-def _of_labels(labels: np.ndarray, order: list[Any], family: Family | None, positive: Any) -> Outcomes:
+def _of_labels(labels: np.ndarray, order: list[Any], family: Family | None, positive: Any) -> OutcomeOrders:
     try:
         classes = sorted(set(labels.tolist())) if labels.dtype == object else list(np.unique(labels))
     except TypeError:
@@ -147,14 +149,14 @@ def _of_labels(labels: np.ndarray, order: list[Any], family: Family | None, posi
         _check_many(classes, shown, family, bool(order))
         position = {label: k for k, label in enumerate(classes)}
         codes = np.array([position[label] for label in labels.tolist()])
-        return Outcomes.of_classes(family or "multinomial", tuple(classes), codes)
+        return OutcomeOrders.of_classes(family or "multinomial", tuple(classes), codes)
     if positive is None and classes not in ([0], [-1]):
         positive = classes[-1]
     elif positive not in classes and len(classes) > 1:
         raise InputError(f"positive={positive!r} is not among the labels. Choose from {shown}.")
     others = [label for label in classes if label != positive]
     negative = f"not {positive}" if len(others) != 1 else others[0]
-    return Outcomes.of_classes(
+    return OutcomeOrders.of_classes(
         family or "binomial", (negative, positive), (labels == positive).astype(np.intp)
     )
 

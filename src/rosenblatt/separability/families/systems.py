@@ -10,16 +10,17 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.separability.causes.records import InfiniteCoefficient
 from rosenblatt.separability.clock import Clock, UndecidedError
 from rosenblatt.separability.design import MOST_DENSE_CELLS, Design, Matrix, dense
-from rosenblatt.separability.families.outcomes import Outcomes
-from rosenblatt.separability.result import InfiniteCoefficient, Separability
+from rosenblatt.separability.families.outcomes import OutcomeOrders
+from rosenblatt.separability.result import Separability
 from rosenblatt.separability.rows import SignedRows, column_ranges
 
 MOST_ENTRIES = 50_000_000
 
 
-def signed_rows(design: Design, outcomes: Outcomes, fit_intercept: bool, clock: Clock) -> SignedRows:
+def signed_rows(design: Design, outcomes: OutcomeOrders, fit_intercept: bool, clock: Clock) -> SignedRows:
     """A row for each comparison. A direction that is negative on none of them never lowers the likelihood."""
     signs = np.where(outcomes.own > outcomes.rivals, 1.0, -1.0)
     if outcomes.are_plain:
@@ -38,7 +39,7 @@ def signed_rows(design: Design, outcomes: Outcomes, fit_intercept: bool, clock: 
     return SignedRows(system.thinned(), signs, False, clock)
 
 
-def in_callers_terms(result: Separability, outcomes: Outcomes) -> Separability:
+def in_callers_terms(result: Separability, outcomes: OutcomeOrders) -> Separability:
     """Restate a result whose rows are comparisons, and whose weights are those of the system."""
     rows = outcomes.rows
     perfect, partial = outcomes.perfect(result.perfect_rows)
@@ -67,7 +68,7 @@ def in_callers_terms(result: Separability, outcomes: Outcomes) -> Separability:
     return replace(result, coef=weights[:, added:], intercept=weights[:, :added].sum(axis=1))
 
 
-def _ordinal(design: Design, outcomes: Outcomes) -> Design:
+def _ordinal(design: Design, outcomes: OutcomeOrders) -> Design:
     """The cuts take the place of an intercept."""
     classes, count = outcomes.classes, len(outcomes.rows)
     between = np.minimum(outcomes.own, outcomes.rivals)
@@ -76,7 +77,7 @@ def _ordinal(design: Design, outcomes: Outcomes) -> Design:
     return _after(cuts, names, design.take(outcomes.rows))
 
 
-def _multinomial(design: Design, outcomes: Outcomes, add_ones: bool) -> Design:
+def _multinomial(design: Design, outcomes: OutcomeOrders, add_ones: bool) -> Design:
     ones = sparse.csr_array(np.ones((design.values.shape[0], int(add_ones))))
     design = _after(ones, [design.intercept_name] * add_ones, design)
     width, others = len(design.names), outcomes.classes[1:]

@@ -10,7 +10,7 @@ from rosenblatt.separability.solving import rational as exact
 from rosenblatt.separability.solving.programs import Suggestion, lowest, suggest, suggest_balance
 from rosenblatt.separability.solving.question import Question
 from rosenblatt.separability.solving.rational import Vector
-from rosenblatt.separability.solving.views import View, by_largest, by_typical, magnified
+from rosenblatt.separability.solving.views import RoundedRows, by_largest, by_typical, magnified
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _descend(question: Question, weights: Vector, vectors: dict[int, Vector]) ->
     return weights
 
 
-def _consult(question: Question, view: View) -> tuple[Answer | None, Suggestion]:
+def _consult(question: Question, view: RoundedRows) -> tuple[Answer | None, Suggestion]:
     """The solver's suggestion, and the answer if it survives verification."""
     suggestion = suggest(view.floats, question.clock)
     if suggestion.direction is None:

@@ -16,28 +16,28 @@ MOST_ROTATED = 1000
 
 
 @dataclass(frozen=True)
-class View:
+class RoundedRows:
     """Rounded rows, and the way back from a direction for them to the question's coordinates."""
 
     floats: Matrix
     coordinates: Callable[[np.ndarray], Vector]
 
 
-def by_typical(question: Question) -> View:
+def by_typical(question: Question) -> RoundedRows:
     """Columns scaled by their typical values, so that outliers do not squash the rest."""
-    return View(question.rounded[0], lambda found: exact.from_floats(found, question.subspace.free))
+    return RoundedRows(question.rounded[0], lambda found: exact.from_floats(found, question.subspace.free))
 
 
-def by_largest(question: Question) -> View:
+def by_largest(question: Question) -> RoundedRows:
     """Columns scaled by their largest values, for those that are mostly next to nothing."""
     floats, factors = question.rounded
     factors = factors.copy()
     factors[: len(question.members)] *= np.abs(question.rows.factors[question.members])
     floats, scales = _levelled(scale_rows(floats, 1 / factors))
-    return View(floats, lambda found: exact.from_floats(found * scales, question.subspace.free))
+    return RoundedRows(floats, lambda found: exact.from_floats(found * scales, question.subspace.free))
 
 
-def magnified(question: Question) -> View:
+def magnified(question: Question) -> RoundedRows:
     """The rows on their principal axes, each at full size, for columns that are collinear up to rounding.
 
     A witness must cancel even that rounding. Rotating in exact arithmetic makes it a column like any other.
@@ -49,7 +49,7 @@ def magnified(question: Question) -> View:
     floats, scales = _levelled(
         exact.products(question.vectors(np.arange(question.count)), axes, question.clock)
     )
-    return View(
+    return RoundedRows(
         floats, lambda found: exact.combine(map(exact.rational, found * scales), axes, question.clock)
     )
 

@@ -11,7 +11,7 @@ from rosenblatt.messages import Message, Setting, joined, listed, override, quot
 from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.infer.features import Candidates, Choice
 from rosenblatt.tables.infer.kinds.dates import has_short_years
-from rosenblatt.tables.infer.kinds.guessing import Guess, guess_kind, holds_codes
+from rosenblatt.tables.infer.kinds.guessing import ColumnGuess, guess_kind, holds_codes
 from rosenblatt.tables.infer.names import is_called_id, is_called_owner
 from rosenblatt.tables.infer.outline import refuse_an_outline
 from rosenblatt.tables.options import ColumnOptions, Decimal
@@ -117,13 +117,13 @@ def _roles(table: Table, target: Column, options: ColumnOptions) -> dict[str, st
     return roles
 
 
-def _guess(table: Table, column: Column, role: str | None, declared: bool) -> Guess:
+def _guess(table: Table, column: Column, role: str | None, declared: bool) -> ColumnGuess:
     if role in ("categorical", "text"):
-        return Guess(replace(column, kind="text") if role == "text" else column)
+        return ColumnGuess(replace(column, kind="text") if role == "text" else column)
     guess = guess_kind(table, column, role == "numeric")
     has_numbers = guess.column.kind == "number" or guess.remark
     if declared and has_numbers and role != "numeric" and holds_codes(table, column):
-        return Guess(column, declared=True)
+        return ColumnGuess(column, declared=True)
     return guess
 
 
@@ -140,7 +140,7 @@ def _is_overflow(table: Table, position: int) -> bool:
     return unnamed and is_blank(table.cells[name]).sum() > 0.95 * len(table)
 
 
-def _settle_numbers(table: Table, guesses: Sequence[Guess], notices: list[str]) -> list[Column]:
+def _settle_numbers(table: Table, guesses: Sequence[ColumnGuess], notices: list[str]) -> list[Column]:
     """A column that does not show its decimal mark takes the one that the others show."""
     forced, shown = table.options.decimal, {guess.decimal for guess in guesses} - {None}
     common: Decimal = "," if shown == {","} else "."
@@ -164,7 +164,7 @@ def _settle_numbers(table: Table, guesses: Sequence[Guess], notices: list[str]) 
     return columns
 
 
-def _check_ambiguous(table: Table, guess: Guess, notices: list[str]) -> None:
+def _check_ambiguous(table: Table, guess: ColumnGuess, notices: list[str]) -> None:
     cell, name = str(guess.ambiguous), guess.column.name
     # Where the comma is the decimal mark, files are separated by semicolons.
     if "," not in cell and table.separator != ";":
@@ -181,7 +181,9 @@ def _check_ambiguous(table: Table, guess: Guess, notices: list[str]) -> None:
     )
 
 
-def _notices(table: Table, choice: Choice, guesses: Sequence[Guess], roles: dict[str, str]) -> Iterator[str]:
+def _notices(
+    table: Table, choice: Choice, guesses: Sequence[ColumnGuess], roles: dict[str, str]
+) -> Iterator[str]:
     for column, what in choice.left_out.items():
         keep = override(Setting("keep", [column.name]))
         yield Message(f"left out {quoted(column.name)}, which holds {what}", keep, ".")

@@ -12,8 +12,8 @@ from rosenblatt.tables.infer import identifiers
 from rosenblatt.tables.infer.groups import (
     LEAST_AGREEMENT,
     NEARLY_ALWAYS,
-    Classes,
     Grouping,
+    NumberedLabels,
     are_issued_in_turn,
 )
 from rosenblatt.tables.parse.rows import parse_column
@@ -68,7 +68,7 @@ class Candidates:
 
     def _find_group(self, choice: Choice, ids: list[Column], guessed: Sequence[Column]) -> None:
         """Even a dropped id counts: a model can know a patient by the other columns."""
-        classes = Classes(self.labels)
+        classes = NumberedLabels(self.labels)
         if len(choice.features) == 1:  # then there is nothing else to learn from
             ids, guessed = [own for own in ids if own.name not in choice.features], []
         groupings = ((own, Grouping.of(self._parsed(own), classes)) for own in ids)
@@ -88,7 +88,7 @@ class Candidates:
             _group_by(choice, found[0][0])
 
     def _unnamed_ids(
-        self, choice: Choice, columns: Sequence[Column], classes: Classes
+        self, choice: Choice, columns: Sequence[Column], classes: NumberedLabels
     ) -> Iterator[tuple[Column, Grouping]]:
         """Where the name does not say that a column is an id, its rows must. Text comes first."""
         measurements = [self.values[column.name] for column in choice.features.values() if column.is_numeric]

@@ -23,7 +23,7 @@ LEAST_AGREEMENT, NEARLY_ALWAYS = 0.1, 0.6  # two rows in three alike give 0.11, 
 MOST_COMPARED = 30
 
 
-class Classes:
+class NumberedLabels:
     """The labels of a table, numbered once for all the columns that are compared with them."""
 
     def __init__(self, labels: pl.Series) -> None:
@@ -46,7 +46,7 @@ class Grouping:
     classes: np.ndarray
 
     @classmethod
-    def of(cls, values: pl.Series, classes: Classes) -> Self:
+    def of(cls, values: pl.Series, classes: NumberedLabels) -> Self:
         for size in SAMPLES:
             sample = spread(values, size)
             if len(sample) == len(values) or len(sample) - sample.n_unique() >= 100:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rosenblatt.kernels.association.choosing import SLOTS, Drawn, Errors, choose_tests
+from rosenblatt.kernels.association.choosing import SLOTS, CandidateTests, Derivatives, choose_tests
 from rosenblatt.matrices import read_only
 from rosenblatt.training.association.sensors import Sensors
+from rosenblatt.training.association.tuning import TUNING
 
-N_PANELS = 12
 GROUPS_PER_CALL = 16  # Ctrl-C has to wait for a call
 
 Tests = tuple[np.ndarray, np.ndarray]
@@ -22,33 +22,33 @@ def joined_tests(parts: Sequence[Tests], depth: int) -> Tests:
     return np.vstack(sensors), np.vstack(limits)
 
 
-def _draw_sensors(chances: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """Each sensor comes up as often as its chance says, give or take one."""
+def _draw_sensors(probabilities: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Each sensor comes up as often as its probability says, give or take one."""
     marks = (np.arange(count := shape[0] * shape[1]) + rng.random()) / count
-    return rng.permutation(np.searchsorted(np.cumsum(chances)[:-1], marks)).reshape(shape)
+    return rng.permutation(np.searchsorted(np.cumsum(probabilities)[:-1], marks)).reshape(shape)
 
 
-def draw_blindly(sensors: Sensors, n_groups: int, depth: int, rng: np.random.Generator) -> Tests:
-    chosen = _draw_sensors(sensors.chances, (n_groups, depth), rng)
+def draw_at_random(sensors: Sensors, n_groups: int, depth: int, rng: np.random.Generator) -> Tests:
+    chosen = _draw_sensors(sensors.probabilities, (n_groups, depth), rng)
     return chosen, sensors.draw_limits(chosen, rng)
 
 
-def draw_for_errors(
+def draw_by_gain(
     sensors: Sensors,
     bins: np.ndarray,
-    slopes: np.ndarray,
-    curvatures: np.ndarray,
+    gradients: np.ndarray,
+    hessians: np.ndarray,
     shape: tuple[int, int],
     rng: np.random.Generator,
 ) -> Tests:
-    """Groups whose cells gather the rows' errors. `slopes` and `curvatures` have a column per score.
+    """Groups whose tests have the largest split gain. `gradients` and `hessians` have a column per score.
 
     Among many classes, each few groups serve one random contrast of the classes.
     """
-    (n_groups, depth), (n_rows, n_scores) = shape, slopes.shape
-    members = _draw_sensors(sensors.chances, (N_PANELS, SLOTS), rng)
+    (n_groups, depth), (n_rows, n_scores) = shape, gradients.shape
+    members = _draw_sensors(sensors.probabilities, (TUNING.n_panels, SLOTS), rng)
     panel_bins = read_only(bins[members].transpose(0, 2, 1))
-    panels = rng.integers(N_PANELS, size=shape)
+    panels = rng.integers(TUNING.n_panels, size=shape)
     limits = sensors.draw_limits(members[panels], rng).astype(np.float32)
     limits[..., -1] = -1
     slots, sums = np.empty(shape, np.int64), np.empty((2 ** (depth - 1), 2, SLOTS), np.float32)
@@ -58,8 +58,12 @@ def draw_for_errors(
             contrast = np.array(rng.normal(size=n_scores), np.float32)
             contrast -= contrast.mean() * (n_scores > 1)
             contrast /= np.sqrt(np.square(contrast).mean())
-            errors = Errors(slopes @ contrast, curvatures @ np.square(contrast), np.empty(n_rows, np.uint8))
-        noise = float(np.square(errors.slopes).sum()) / (float(errors.curvatures.sum()) or 1.0)
+            derivatives = Derivatives(
+                gradients @ contrast, hessians @ np.square(contrast), np.empty(n_rows, np.uint8)
+            )
+        noise = float(np.square(derivatives.gradients).sum()) / (float(derivatives.hessians.sum()) or 1.0)
         these = slice(first, first + at_once)
-        choose_tests(Drawn(panel_bins, panels[these], limits[these]), errors, noise, sums, slots[these])
+        choose_tests(
+            CandidateTests(panel_bins, panels[these], limits[these]), derivatives, noise, sums, slots[these]
+        )
     return members[panels, slots], np.take_along_axis(limits, slots[..., None], 2)[..., 0].astype(np.uint8)

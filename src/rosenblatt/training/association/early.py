@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.matrices import Matrix
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
-
-ENOUGH_TO_WIRE = 4096  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class EarlyRows:
 
     @property
     def are_enough(self) -> bool:
-        return len(self.labels) >= ENOUGH_TO_WIRE
+        return len(self.labels) >= TUNING.enough_to_wire
 
     @property
     def call_for_a_fit(self) -> bool:

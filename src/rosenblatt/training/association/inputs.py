@@ -17,12 +17,11 @@ from rosenblatt.matrices import (
     stored_values,
 )
 from rosenblatt.predictors.compiled import bounded
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.columns import robust_stats
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.scaling import ColumnStats
-
-MEDIAN_ROWS = 2048
 
 
 def count_non_zero(matrix: Matrix) -> np.ndarray:
@@ -34,7 +33,7 @@ def count_non_zero(matrix: Matrix) -> np.ndarray:
 
 def find_fills(block: Block) -> np.ndarray:
     """Each column's median in a sample, or 0 if it is mostly 0 or has no number."""
-    sample = block.matrix[sample_rows(block.matrix, MEDIAN_ROWS)]
+    sample = block.matrix[sample_rows(block.matrix, TUNING.median_rows)]
     filled = np.flatnonzero(2 * count_non_zero(sample) > sample.shape[0])
     values = np.sort(dense_columns(sample, filled).T.copy())  # NaN goes last
     fills = np.zeros(sample.shape[1])

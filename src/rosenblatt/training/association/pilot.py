@@ -11,10 +11,11 @@ import numpy as np
 
 from rosenblatt.predictors.compiled import cells_of_bins, find_bins, room_for_cells
 from rosenblatt.predictors.wiring import Wiring
-from rosenblatt.training.association.drawing import Tests, draw_blindly, draw_for_errors, joined_tests
-from rosenblatt.training.association.rule import FiredBlock, Pace, UnitRule, count_firings
+from rosenblatt.training.association.drawing import Tests, draw_at_random, draw_by_gain, joined_tests
+from rosenblatt.training.association.rule import CellBlock, StepSizes, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
-from rosenblatt.training.association.work import Work
+from rosenblatt.training.association.setup import TrainingSetup
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.sources import InMemory
@@ -22,19 +23,8 @@ from rosenblatt.training.stopping import StopReason
 from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation
 from rosenblatt.training.validation.splitting import Fold, Splitter
 
-MOST_ROWS, LEAST_ROWS, MOST_VALUES, MOST_SCORES = 40_000, 4000, 2**24, 2**21  # in the sample
-ENOUGH_TO_VALIDATE = 800
-N_ROUNDS, LEAST_ROUNDS = 4, 2  # of wiring: in all, and for each fold
-FIRST_GAIN, GROWTH, LAST_GAIN = 0.25, 1.6, 32.0
-LATER_GAINS = 0.3, 3.0  # the least and the most, for `partial_fit`
-FOLD_LINE_EPOCHS = 100
-PATIENCE = 2
-TOLERANCE = 0.002  # a later epoch is preferred unless its loss is higher by this share
-EPOCHS_REPEATED = 7  # the steps before them are too small to matter
-MOST_LINE_BOOST = 16  # where the rows' length lies in columns that only the line sees
-ROWS_PER_CALL = 4096
+ROWS_PER_CALL = 4096  # Ctrl-C has to wait for a call
 UNITS_ALONE, LINE_ALONE = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
-USUAL_FACTORS = np.array([0.8, 0.15, 0.05])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +36,7 @@ class Plan:
 
     wiring: Wiring
     counts: np.ndarray
-    pace: Pace
+    step_sizes: StepSizes
     gains: np.ndarray
     reason: StopReason
     factors: tuple[float, float, float]
@@ -59,59 +49,68 @@ class _Fold:
     line: MarginRule  # fitted on the kept rows
 
 
-def make_plan(work: Work, block: Block) -> Plan:
+def make_plan(setup: TrainingSetup, block: Block) -> Plan:
     """From a sample of a block of raw rows."""
-    rng = np.random.default_rng(work.steps.seed)
-    room = min(MOST_VALUES * len(block) // max(block.matrix.size, 1), MOST_SCORES // work.target.n_scores)
-    most = max(min(MOST_ROWS, room), LEAST_ROWS)
+    rng = np.random.default_rng(setup.steps.seed)
+    room = min(
+        TUNING.most_pilot_values * len(block) // max(block.matrix.size, 1),
+        TUNING.most_pilot_scores // setup.target.n_scores,
+    )
+    most = max(min(TUNING.most_pilot_rows, room), TUNING.least_pilot_rows)
     sample = block.take(rng.choice(len(block), min(most, len(block)), replace=False))
-    return _Pilot(work, sample, rng).plan()
+    return _Pilot(setup, sample, rng).plan()
 
 
 class _Pilot:
-    def __init__(self, work: Work, sample: Block, rng: np.random.Generator) -> None:
-        self.work, self.sample, self.rng = work, sample, rng
+    def __init__(self, setup: TrainingSetup, sample: Block, rng: np.random.Generator) -> None:
+        self.setup, self.sample, self.rng = setup, sample, rng
         everyone = np.arange(len(sample), dtype=np.uint32)
-        self.prepared = work.inputs.gather(sample, everyone)
-        weights = work.target.row_weights(sample)
+        self.prepared = setup.inputs.gather(sample, everyone)
+        weights = setup.target.row_weights(sample)
         self.weights = weights / (weights.mean() or 1)
         # Uneven weights make some steps far larger than the mean, so all shrink.
         self.damping = 1 / max(float(np.sqrt(np.square(weights).mean())), 1)
         splitter = Splitter.of(sample)
         self.independence = splitter.n_independent() / len(sample)
-        # With no rows to validate, the units are wired blindly and learn the table by heart.
-        folds = splitter.validation(ENOUGH_TO_VALIDATE, work.steps.seed, most_folds=work.shape[0] // 16)
+        # With no rows to validate, the units are wired at random and learn the table by heart.
+        folds = splitter.validation(
+            TUNING.enough_to_validate, setup.steps.seed, most_folds=setup.shape[0] // 16
+        )
         self.folds = [
-            _Fold(kept, held, work.fit_line(InMemory(sample.take(kept)), FOLD_LINE_EPOCHS))
+            _Fold(kept, held, setup.fit_line(InMemory(sample.take(kept)), TUNING.fold_line_epochs))
             for kept, held in folds or [Fold(everyone, everyone[:0])]
         ]
         coef = np.mean([fold.line.memory().average.coef for fold in self.folds], axis=0)
-        influence = np.sqrt(np.square(coef * np.sqrt(work.stats.variances)).sum(axis=0))
-        self.sensors = Sensors.of(sample.matrix, work.inputs.fills, influence, work.allowed)
+        influence = np.sqrt(np.square(coef * np.sqrt(setup.stats.variances)).sum(axis=0))
+        self.sensors = Sensors.of(sample.matrix, setup.inputs.fills, influence, setup.allowed)
         self.bins = find_bins(self.sensors.cuts, sample.matrix, everyone)
-        squares = work.stats.mean_squares(work.inputs.scaling)
+        squares = setup.stats.mean_squares(setup.inputs.scaling)
         unseen = np.delete(squares, self.sensors.cuts.columns).sum() / (squares.sum() + 1)
-        self.pace = Pace(line_boost=1 + MOST_LINE_BOOST * float(unseen))
+        self.step_sizes = StepSizes(line_boost=1 + TUNING.most_line_boost * float(unseen))
 
     def plan(self) -> Plan:
-        work, (n_groups, depth) = self.work, self.work.shape
-        gains = np.minimum(FIRST_GAIN * GROWTH ** np.arange(work.max_iter).clip(max=99), LAST_GAIN)
-        if not len(self.sensors.chances):
+        setup, (n_groups, depth) = self.setup, self.setup.shape
+        gains = np.minimum(
+            TUNING.first_gain * TUNING.gain_growth ** np.arange(setup.max_iter).clip(max=99), TUNING.last_gain
+        )
+        if not len(self.sensors.probabilities):
             return self._plan(joined_tests([], depth), gains[:0], "no_improvement", LINE_ALONE)
         if not len(self.folds[0].held):
-            blind = draw_blindly(self.sensors, n_groups, depth, self.rng)
-            return self._plan(blind, gains, "max_iter", UNITS_ALONE)
+            at_random = draw_at_random(self.sensors, n_groups, depth, self.rng)
+            return self._plan(at_random, gains, "max_iter", UNITS_ALONE)
         shares = map(len, np.array_split(range(n_groups), len(self.folds)))
         tests = list(map(self._choose_tests, self.folds, shares))
         n_epochs, (with_units, alone, constant) = self._validate(tests, gains)
         # More rows than the pilot had need fewer epochs. Those past the growth of the steps are all repeated.
-        repeated = min(max(EPOCHS_REPEATED, int((gains[:n_epochs] == LAST_GAIN).sum())), n_epochs)
-        repeated = max(round(repeated * np.sqrt(len(self.sample) * work.n_partitions / work.n_rows)), 1)
+        repeated = min(
+            max(TUNING.epochs_repeated, int((gains[:n_epochs] == TUNING.last_gain).sum())), n_epochs
+        )
+        repeated = max(round(repeated * np.sqrt(len(self.sample) * setup.n_partitions / setup.n_rows)), 1)
         reason: StopReason = "no_improvement"
-        if n_epochs == work.max_iter:
+        if n_epochs == setup.max_iter:
             reason = "max_iter" if repeated == n_epochs else "early_stopping"
         # A cluster averages its partitions' updates, which steadies them, and so allows larger steps.
-        gains = gains[max(n_epochs - repeated, 0) : n_epochs] * np.sqrt(work.n_partitions)
+        gains = gains[max(n_epochs - repeated, 0) : n_epochs] * np.sqrt(setup.n_partitions)
         factors = max(float(with_units), LEAST_FACTOR - alone), float(alone), float(constant)
         return self._plan(joined_tests(tests, depth), gains, reason, factors)
 
@@ -120,67 +119,69 @@ class _Pilot:
     ) -> Plan:
         # Later batches get one visit each, and no validation. Their steps shrink as the units' scores did.
         later = (
-            np.clip(gains[-1:].sum() / GROWTH * factors[0], *LATER_GAINS) * self.damping * self.independence
+            np.clip(gains[-1:].sum() / TUNING.gain_growth * factors[0], *TUNING.later_gains)
+            * self.damping
+            * self.independence
         )
-        pace, gains = replace(self.pace, gain=float(later)), gains * self.damping
-        wiring, (_, counts) = self.sensors.wiring(*tests, self.work.inputs.fills), self._fired(tests)
-        return Plan(wiring, counts, pace, gains, reason, factors)
+        step_sizes, gains = replace(self.step_sizes, gain=float(later)), gains * self.damping
+        wiring, (_, counts) = self.sensors.wiring(*tests, self.setup.inputs.fills), self._fired(tests)
+        return Plan(wiring, counts, step_sizes, gains, reason, factors)
 
-    def _fired(self, tests: Tests) -> tuple[FiredBlock, np.ndarray]:
+    def _fired(self, tests: Tests) -> tuple[CellBlock, np.ndarray]:
         n_groups, depth = tests[0].shape
         cells = cells_of_bins(self.bins, *tests, room_for_cells(len(self.sample), n_groups))
         counts = count_firings(cells, (n_groups, 2**depth))
-        return FiredBlock.of(self.prepared, cells, self.sample.weights), counts
+        return CellBlock.of(self.prepared, cells, self.sample.weights), counts
 
-    def _run_epoch(self, rule: UnitRule, rows: FiredBlock, fold: _Fold, gain: float) -> None:
+    def _run_epoch(self, rule: UnitRule, rows: CellBlock, fold: _Fold, gain: float) -> None:
         rule.gain = gain * self.damping
         rule.sweep(rows.examples(), self.rng.permutation(fold.kept), ROWS_PER_CALL)
 
     def _choose_tests(self, fold: _Fold, n_groups: int) -> Tests:
         """In rounds, each for the errors that the groups so far leave. Validation rows have no say."""
-        work, sensors, depth = self.work, self.sensors, self.work.shape[1]
+        setup, sensors, depth = self.setup, self.sensors, self.setup.shape[1]
         bins, weights = self.bins.take(fold.kept, axis=1), self.weights[fold.kept, None].astype(np.float32)
         labels = self.sample.labels[fold.kept]
-        rounds = np.array_split(range(n_groups), max(N_ROUNDS // len(self.folds), LEAST_ROUNDS))
+        rounds = np.array_split(range(n_groups), max(TUNING.n_rounds // len(self.folds), TUNING.least_rounds))
         scores, chosen = fold.line.scores(self.prepared), list[Tests]()
         for groups in filter(len, rounds):
             if chosen:
                 rows, counts = self._fired(joined_tests(chosen, depth))
-                rule = work.unit_rule(self.pace, counts)
+                rule = setup.unit_rule(self.step_sizes, counts)
                 self._run_epoch(rule, rows, fold, 1.0)
                 scores = rule.scores(rows)
-            derivatives = work.target.derivatives(scores[fold.kept, : work.target.n_scores], labels)
-            slopes, curvatures = (own * weights for own in derivatives)
-            chosen.append(draw_for_errors(sensors, bins, slopes, curvatures, (len(groups), depth), self.rng))
+            derivatives = setup.target.derivatives(scores[fold.kept, : setup.target.n_scores], labels)
+            gradients, hessians = (own * weights for own in derivatives)
+            chosen.append(draw_by_gain(sensors, bins, gradients, hessians, (len(groups), depth), self.rng))
             # What was chosen often is offered more often.
-            uses = np.bincount(chosen[-1][0].ravel(), minlength=len(sensors.chances))
-            sensors = replace(sensors, chances=(sensors.chances + uses / uses.sum()) / 2)
+            uses = np.bincount(chosen[-1][0].ravel(), minlength=len(sensors.probabilities))
+            sensors = replace(sensors, probabilities=(sensors.probabilities + uses / uses.sum()) / 2)
         return joined_tests(chosen, depth)
 
     def _validate(self, tests: list[Tests], gains: np.ndarray) -> tuple[int, np.ndarray]:
         """The best number of epochs, and the factors that go with it."""
-        folds, n_scores = self.folds, self.work.target.n_scores
+        folds, n_scores = self.folds, self.setup.target.n_scores
         held = np.concatenate([fold.held for fold in folds])
         runs = [
-            (self.work.unit_rule(self.pace, counts), rows, fold, rows.take(fold.held))
+            (self.setup.unit_rule(self.step_sizes, counts), rows, fold, rows.take(fold.held))
             for (rows, counts), fold in zip(map(self._fired, tests), folds, strict=True)
         ]
         scores = np.empty((3, n_scores, len(held)), np.float32)
-        scores[1] = np.vstack([fold.line.scores(self.prepared.take(fold.held)) for fold in folds]).T[
-            :n_scores
-        ]
-        constant = self.work.target.constant(self.sample.labels, self.weights)
+        lines = [fold.line.scores(self.prepared.take(fold.held)) for fold in folds]
+        scores[1] = np.vstack(lines).T[:n_scores]
+        constant = self.setup.target.constant(self.sample.labels, self.weights)
         scores[2] = constant[:, None]
         weights = self.weights[held] * self.independence
-        validation = Validation(self.sample.labels[held], weights, USUAL_FACTORS)
-        lowest, best, factors = np.inf, (1, USUAL_FACTORS), USUAL_FACTORS
+        factors = np.array(TUNING.usual_factors)
+        validation = Validation(self.sample.labels[held], weights, factors)
+        lowest, best = np.inf, (1, factors)
         for epoch, gain in enumerate(gains.tolist(), 1):
             for rule, rows, fold, _ in runs:
                 self._run_epoch(rule, rows, fold, gain)
             scores[0] = np.vstack([rule.scores(held_rows) for rule, *_, held_rows in runs]).T[:n_scores]
             factors, loss = validation.blend(scores, factors)
-            if loss <= lowest * (1 + TOLERANCE):
+            if loss <= lowest * (1 + TUNING.tolerance):
                 lowest, best = min(loss, lowest), (epoch, factors)
-            elif epoch - best[0] >= PATIENCE:
+            elif epoch - best[0] >= TUNING.patience:
                 break
         return best

@@ -11,21 +11,18 @@ from rosenblatt.kernels.margin import AVERAGING_POWER
 from rosenblatt.matrices import aligned, read_only
 from rosenblatt.predictors.compiled import in_lanes, sum_firing
 from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.rules import VisitCounts
 from rosenblatt.training.stopping import Stopping, StopReason
 
-LINE_SHARE = 1 / 9  # of the change that an update makes to its own row's score
-MOST_LINE_GAIN = 0.125  # the line shares its weights among all rows, so larger steps would only be noise
-PRIOR_ROWS = 10  # added to each unit's count of rows
-
 
 @dataclass(frozen=True)
-class FiredBlock(Block):
-    """Prepared rows with their cells, and their weights from before the taming."""
+class CellBlock(Block):
+    """Prepared rows with their cells, and their weights from before the clipping of long rows."""
 
     cells: np.ndarray = field(kw_only=True)
     own_weights: np.ndarray = field(kw_only=True)
@@ -36,14 +33,14 @@ class FiredBlock(Block):
         return cls(line.matrix, line.labels, line.weights, cells=cells, own_weights=own_weights)
 
     def examples(self) -> Any:
-        return learning.Fired(super().examples(), read_only(self.cells), read_only(self.own_weights))
+        return learning.CellExamples(super().examples(), read_only(self.cells), read_only(self.own_weights))
 
-    def take(self, rows: np.ndarray | slice) -> "FiredBlock":
+    def take(self, rows: np.ndarray | slice) -> "CellBlock":
         return self.of(super().take(rows), self.cells[rows], self.own_weights[rows])
 
 
 @dataclass(frozen=True, eq=False)
-class Pace:
+class StepSizes:
     """`line_boost` multiplies the line's steps. `UnitRule` explains `gain`."""
 
     line_boost: float = 1.0
@@ -58,9 +55,9 @@ def count_firings(cells: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 def find_rates(counts: np.ndarray) -> np.ndarray:
     """A unit that seldom fires takes a larger share of a step, so that all learn in the same time."""
-    rates = 1 / (counts + PRIOR_ROWS)
+    rates = 1 / (counts + TUNING.prior_rows)
     typical = (rates * counts).sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
-    return ((1 - LINE_SHARE) * rates / typical / max(len(counts), 1)).astype(np.float32)
+    return ((1 - TUNING.line_share) * rates / typical / max(len(counts), 1)).astype(np.float32)
 
 
 class UnitRule(MarginRule):
@@ -73,15 +70,15 @@ class UnitRule(MarginRule):
     def __init__(
         self,
         inputs: Inputs,
-        steps: Steps,
+        steps: UpdateSettings,
         past: Memory,
-        pace: Pace,
+        step_sizes: StepSizes,
         counts: np.ndarray,
         wiring: Wiring | None = None,
         tables: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
         super().__init__(inputs, steps, past)
-        self.wiring, self.gain, self._line_boost = wiring, pace.gain, pace.line_boost
+        self.wiring, self.gain, self._line_boost = wiring, step_sizes.gain, step_sizes.line_boost
         self._rates = read_only(find_rates(counts))
         self.extra_values = len(counts) // 4
         last = lags = np.broadcast_to(np.float32(0), (*counts.shape, self._n_scores))
@@ -92,7 +89,7 @@ class UnitRule(MarginRule):
     def visit(self, examples: Any, order: np.ndarray, limit: int) -> VisitCounts:
         tables = learning.Tables(self._extras["unit_weights"], self._extras["unit_lags"], self._rates)
         moved = min(self._n_scores, 2)  # among many classes, an update moves two scores
-        line_gain = self._line_boost * min(LINE_SHARE * self.gain, MOST_LINE_GAIN)
+        line_gain = self._line_boost * min(TUNING.line_share * self.gain, TUNING.most_line_gain)
         state = self.state._replace(first_step=line_gain / moved / self.inputs.square_length)
         mistakes, updates = learning.run_epoch(examples, state, tables, self.gain / moved, order)
         return VisitCounts(len(order), mistakes, updates, corrections=updates)
@@ -101,11 +98,11 @@ class UnitRule(MarginRule):
         counts[0] = self.sweep(examples, orders[0], orders.shape[1])
         return 1
 
-    def prepare(self, block: Block, rows: np.ndarray | None = None) -> FiredBlock:
+    def prepare(self, block: Block, rows: np.ndarray | None = None) -> CellBlock:
         assert self.wiring is not None
         rows = np.arange(len(block), dtype=np.uint32) if rows is None else rows
         own_weights = None if block.weights is None else block.weights[rows]
-        return FiredBlock.of(super().prepare(block, rows), self.wiring.cells(block.matrix, rows), own_weights)
+        return CellBlock.of(super().prepare(block, rows), self.wiring.cells(block.matrix, rows), own_weights)
 
     def fork(self, number: int = 0) -> Self:
         twin = super().fork(number)

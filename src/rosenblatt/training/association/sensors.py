@@ -9,29 +9,25 @@ from rosenblatt.matrices import Matrix, dense_columns
 from rosenblatt.predictors.compiled import make_cuts
 from rosenblatt.predictors.wiring import MOST_EDGES, Wiring
 from rosenblatt.training.association.inputs import count_non_zero
+from rosenblatt.training.association.tuning import TUNING
 
-MOST_COLUMNS = 512  # the most influential
-# Past so many columns that are nearly always 0, they are taken for words, and left to the line.
-MOST_RARE_COLUMNS, RARE_SHARE = 1000, 0.02
-MOST_SORTED_VALUES = 2**22
-INFLUENCE_SHARE = 0.6  # of the draws; the others are spread evenly, for columns that a line cannot use
 _QUANTILES, _EVEN = ((np.arange(count) + 0.5) / count for count in (96, 63))
 N_DRAWS = 2 * len(_QUANTILES) + len(_EVEN)  # no more than a sensor may have edges
 
 
 @dataclass(frozen=True, eq=False)
 class Sensors:
-    """Each sensor's cuts, its chance of being drawn, and `N_DRAWS` equally likely limits on its bin."""
+    """Each sensor's cuts, its probability of being drawn, and `N_DRAWS` equally likely limits on its bin."""
 
     cuts: Cuts
-    chances: np.ndarray
+    probabilities: np.ndarray
     limits: np.ndarray
 
     @classmethod
     def of(cls, matrix: Matrix, fills: np.ndarray, influence: np.ndarray, allowed: np.ndarray) -> "Sensors":
         """From a sample of rows in random order. Only `allowed` columns that vary in it get sensors."""
         candidates = _candidates(matrix, influence, allowed)
-        sample = matrix[: MOST_SORTED_VALUES // max(len(candidates), 1)]
+        sample = matrix[: TUNING.most_sorted_values // max(len(candidates), 1)]
         found = []
         for column, values in zip(
             candidates, np.sort(dense_columns(sample, candidates).T.copy()), strict=True
@@ -42,9 +38,11 @@ class Sensors:
             if len(numbers) and numbers[0] < numbers[-1]:
                 found.append((column, *_edges(numbers), influence[column]))
         columns, edges, limits, evenness, strengths = zip(*found, strict=True) if found else [()] * 5
-        chances = INFLUENCE_SHARE * _shares(strengths) + (1 - INFLUENCE_SHARE) * _shares(evenness)
+        probabilities = TUNING.influence_share * _shares(strengths) + (1 - TUNING.influence_share) * _shares(
+            evenness
+        )
         cuts = make_cuts(np.array(columns, np.int64), edges, fills)
-        return cls(cuts, chances, np.array(limits, np.uint8).reshape(-1, N_DRAWS))
+        return cls(cuts, probabilities, np.array(limits, np.uint8).reshape(-1, N_DRAWS))
 
     def draw_limits(self, sensors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.limits[sensors, rng.integers(N_DRAWS, size=sensors.shape)]
@@ -56,10 +54,10 @@ class Sensors:
 
 def _candidates(matrix: Matrix, influence: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     counts = count_non_zero(matrix) * allowed
-    common = counts >= RARE_SHARE * matrix.shape[0]
-    many_rare = np.count_nonzero(counts[~common]) > MOST_RARE_COLUMNS
+    common = counts >= TUNING.rare_share * matrix.shape[0]
+    many_rare = np.count_nonzero(counts[~common]) > TUNING.most_rare_columns
     columns = np.flatnonzero(common if many_rare else counts)
-    return np.sort(columns[np.argsort(-influence[columns], kind="stable")[:MOST_COLUMNS]])
+    return np.sort(columns[np.argsort(-influence[columns], kind="stable")[: TUNING.most_columns]])
 
 
 def _shares(amounts: tuple[float, ...]) -> np.ndarray:

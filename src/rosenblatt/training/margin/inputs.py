@@ -1,4 +1,4 @@
-"""What the margin rule sees of a row: scaled, decorrelated where that pays, and tamed if it is very long."""
+"""What the margin rule sees of a row: scaled, decorrelated where that pays, and clipped if very long."""
 
 import math
 from dataclasses import dataclass, replace
@@ -85,7 +85,7 @@ class Inputs:
         return replace(self, whitening=whitening, square_length=max(self.square_length + change, 1.0))
 
     def _moments(self, block: Block) -> np.ndarray:
-        """The mean products of the filled columns, in rows that are cut down to a tame length."""
+        """The mean products of the filled columns, in rows that are clipped to a usual length."""
         sample = self.gather(replace(block, weights=None), sample_rows(block.matrix, CORRELATED_ROWS))
         values = sample.matrix[:, self.filled]
         with np.errstate(all="ignore"):
@@ -100,7 +100,7 @@ class Inputs:
             gathering.FAR * math.sqrt(self.square_length),
         )
         labels, weights = np.empty(n_rows, np.int32), np.empty(n_rows)
-        # Whitening changes the rows' lengths, so then the taming has to wait for it.
+        # Whitening changes the rows' lengths, so then the clipping has to wait for it.
         arguments = (
             block.examples(),
             read_only(rows),

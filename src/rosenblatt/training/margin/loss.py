@@ -24,8 +24,8 @@ LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
 # On separable rows the loss falls for ever. So past this much work, the gain has to grow with the work.
 CHEAP_EPOCHS, CHEAP_VISITS = 64, 250_000
 LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
-# Rows that were never visited cannot be missed once each weight has had this much surprise to learn from.
-AMPLE_SURPRISE = 2000
+# Rows that were never visited cannot be missed once each weight has had squared updates that add up to this.
+AMPLE_SQUARED_UPDATES = 2000
 SIGNIFICANT_GAIN = 4.0  # in log-likelihood; chance exceeds it once in 200 times
 GROWTH = 1.33  # of the visits, between measurements
 EXTREME = 0.25  # the shortening of a row that is eight times the typical length
@@ -138,7 +138,7 @@ class LossStopping(Stopping):
         if rule.penalty is not None:  # it guards against memorising, and has an optimum to be reached
             self._least_gain, self._memorising = self._least_gain / 5, 0.0
         self._least_visits = min(LEAST_VISITS, max_iter * self.n_rows)
-        self._first_visit, self._first_surprise = rule.visits, float(rule.state.surprise[0])
+        self._first_visit, self._first_squared_updates = rule.visits, float(rule.state.sum_squared_updates[0])
         self.memory = np.empty((0, 3))
 
     def allowance(self) -> int:
@@ -156,7 +156,10 @@ class LossStopping(Stopping):
         """Only the first epoch can be cut short, and only if it is far longer than the weights need."""
         if self.epochs or visited < max(GROWTH * self.memory[-1:, 0].sum(), LEAST_VISITS / 2):
             return False
-        ample = self._rule.state.surprise[0] - self._first_surprise >= AMPLE_SURPRISE * self._rule.n_weights
+        ample = (
+            self._rule.state.sum_squared_updates[0] - self._first_squared_updates
+            >= AMPLE_SQUARED_UPDATES * self._rule.n_weights
+        )
         halfway = 2 * visited >= self.n_rows and not len(self.memory)  # to compare the epoch's end with
         if (ample or halfway) and self._has_levelled_off(visited) and ample:
             self.unvisited = self.n_rows - visited

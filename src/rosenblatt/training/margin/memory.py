@@ -1,7 +1,7 @@
 """What the margin rule carries from one call to the next, and how the past fades."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,14 +22,14 @@ FASTER_FADING = 4
 class Memory:
     """The weights are in raw units, so they give the same scores when a batch changes the scaling.
 
-    `visits` is how much the past counts in the average, and `surprise` how far the step has shrunk.
+    `visits` is how much the past counts in the average. The step shrinks as `sum_squared_updates` grows.
     `pulls` belongs to the L1 penalty. `calibration` multiplies the weights that the model predicts with.
     """
 
     last: Weights
     average: Weights
     visits: float = 0.0
-    surprise: float = 0.0
+    sum_squared_updates: float = field(default=0.0, metadata={"in_file": "surprise"})
     pulls: np.ndarray | None = None
     calibration: float = 1.0
 
@@ -37,7 +37,11 @@ class Memory:
         """The past as if it had been no more than so many rows, each visited once."""
         if self.visits <= most_rows:
             return self
-        return replace(self, visits=float(most_rows), surprise=self.surprise * most_rows / self.visits)
+        return replace(
+            self,
+            visits=float(most_rows),
+            sum_squared_updates=self.sum_squared_updates * most_rows / self.visits,
+        )
 
     def restarted_at(self, weights: Weights) -> "Memory":
         """The same past, had it led to a model that predicts with these weights."""

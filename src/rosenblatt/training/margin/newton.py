@@ -9,21 +9,21 @@ _ROUNDING = 1e-12  # keeps columns that are copies of each other from making the
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """The scores are `coef @ values + rest`, with a row for each. A pull holds `coef` near `start`."""
+class LogisticProblem:
+    """The scores are `coef @ values + rest`, with a row for each. A prior holds `coef` near `start`."""
 
     values: np.ndarray  # (columns, rows)
     rest: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
     start: np.ndarray
-    pull: np.ndarray  # for each column
+    precisions: np.ndarray  # of the prior, for each column
 
     def losses(self, coef: np.ndarray) -> np.ndarray:
         return self._forward(coef)[0]
 
     def penalty(self, coef: np.ndarray) -> float:
-        return float((self.pull * np.square(coef - self.start)).sum()) / 2
+        return float((self.precisions * np.square(coef - self.start)).sum()) / 2
 
     def solve(self, coef: np.ndarray) -> np.ndarray:
         """The weights with the least cost, from these."""
@@ -59,8 +59,10 @@ class Problem:
     def _newton_step(self, coef: np.ndarray) -> np.ndarray:
         (n_scores, width), probabilities = coef.shape, self._forward(coef)[1]
         truth = self.labels == np.arange(max(n_scores, 2))[-n_scores:, None]
-        gradient = ((probabilities - truth) * self.weights) @ self.values.T + self.pull * (coef - self.start)
-        pulls, rooted = np.tile(self.pull, n_scores), self.values * np.sqrt(self.weights)
+        gradient = ((probabilities - truth) * self.weights) @ self.values.T + self.precisions * (
+            coef - self.start
+        )
+        pulls, rooted = np.tile(self.precisions, n_scores), self.values * np.sqrt(self.weights)
         spread = (np.sqrt(probabilities * (1 - probabilities))[:, None] * rooted).reshape(coef.size, -1)
         hessian = np.zeros((coef.size, coef.size))
         if n_scores > 1:

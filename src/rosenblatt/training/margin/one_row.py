@@ -7,37 +7,37 @@ from rosenblatt.kernels.online import (
     FITTED_TAILS,
     N_ROOM_ROWS,
     N_STATS,
-    SURPRISE,
+    SUM_SQUARED_UPDATES,
     VISITS,
-    Settings,
+    RowSettings,
     learn_row,
 )
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.memory import Memory, faded_visits
-from rosenblatt.training.margin.tails import BLUNDER, Tails
+from rosenblatt.training.margin.tails import OUTLYING_LOSS, Tails
 from rosenblatt.training.scaling import ColumnStats
 
 
 def pack(stats: ColumnStats, memory: Memory) -> np.ndarray:
     columns = [stats.non_zero, stats.means, stats.variances, stats.lows, stats.highs]
-    numbers = [stats.n_rows, memory.visits, memory.surprise, memory.calibration, 0]
+    numbers = [stats.n_rows, memory.visits, memory.sum_squared_updates, memory.calibration, 0]
     weights = [np.c_[each.coef, each.intercept] for each in (memory.last, memory.average)]
     return np.ascontiguousarray(np.vstack([np.c_[np.array(columns), numbers], *weights]), np.float64)
 
 
 def unpack(past: np.ndarray) -> tuple[ColumnStats, Memory]:
-    n_rows, visits, surprise, calibration, _ = past[:N_STATS, -1].tolist()
+    n_rows, visits, sum_squared_updates, calibration, _ = past[:N_STATS, -1].tolist()
     last, average = (Weights(each[:, :-1].copy(), each[:, -1].copy()) for each in np.split(past[N_STATS:], 2))
     stats = ColumnStats(int(n_rows), *past[:N_STATS, :-1].copy())
-    return stats, Memory(last, average, visits, surprise, calibration=calibration)
+    return stats, Memory(last, average, visits, sum_squared_updates, calibration=calibration)
 
 
 def learn_one_row(
     past: np.ndarray,
     block: Block,
     weight: float,
-    settings: Settings,
+    settings: RowSettings,
     half_life: float | None,
     tails: Tails | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[int, int, int]] | None:
@@ -49,7 +49,10 @@ def learn_one_row(
     if matrix.shape[1] != width or block.labels.item() >= max(n_scores, 2):  # the kernel trusts these
         raise ValueError("n_features_in_ or classes_ has changed since training began.")
     if half_life is not None and (most := faded_visits(half_life, 1)) < (visits := past.item(VISITS, -1)):
-        past[VISITS, -1], past[SURPRISE, -1] = most, past.item(SURPRISE, -1) * most / visits
+        past[VISITS, -1], past[SUM_SQUARED_UPDATES, -1] = (
+            most,
+            past.item(SUM_SQUARED_UPDATES, -1) * most / visits,
+        )
     row = (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).astype(np.float64)
     coef, intercept = np.empty((n_scores, width)), np.empty(n_scores)
     room = np.zeros((N_ROOM_ROWS, width + n_scores))
@@ -57,4 +60,4 @@ def learn_one_row(
     if tails is not None:
         room[FITTED_TAILS, :width] = tails.fitted
     counts, deficit = learn_row(row, block.labels, weight, settings, past, coef, intercept, room, lanes)
-    return None if deficit > BLUNDER and settings.gain else (past, coef, intercept, counts)
+    return None if deficit > OUTLYING_LOSS and settings.gain else (past, coef, intercept, counts)

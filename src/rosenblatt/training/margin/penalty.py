@@ -34,12 +34,12 @@ class Penalty:
         taken = np.clip(weights, -most, most)
         return (weights - taken) / (1 + steps * self.l2), taken / most
 
-    def with_zeros(self, average: np.ndarray, pulls: np.ndarray, curvature: float) -> np.ndarray:
+    def with_zeros(self, average: np.ndarray, pulls: np.ndarray, hessian: float) -> np.ndarray:
         """An average of weights that wander about 0 is never exactly 0, so settle which ones belong there.
 
         At the optimum, the mean of L1's `pulls` is the slope of the loss. This takes a Newton step for each
         weight with that slope, and then the penalty's own. A weight that kept its sign stays as it is.
         """
-        reach = self.l1 / np.maximum(curvature * self.mean_squares + self.l2, 1e-12)
+        reach = self.l1 / np.maximum(hessian * self.mean_squares + self.l2, 1e-12)
         free = average + reach * pulls
         return free - np.clip(free, -reach, reach)

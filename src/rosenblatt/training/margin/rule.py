@@ -19,11 +19,11 @@ from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.rules import Rule, VisitCounts
 from rosenblatt.training.targets import Classes
 
-USUAL_SURPRISE = 2000  # of a short fit
+USUAL_SQUARED_UPDATES = 2000  # of a short fit
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class UpdateSettings:
     """How updates are sized. A whole first update moves a typical row's score by `gain`, in log-odds.
 
     With no `gain` there is no margin: only mistakes and ties update, and always by the whole row.
@@ -41,10 +41,10 @@ class Steps:
 class MarginRule(Rule):
     """Carries on from `past`. `kernels/margin.py` describes the rule."""
 
-    _LEARNED = ("weights", "biases", "weight_lags", "bias_lags", "visits", "surprise")
+    _LEARNED = ("weights", "biases", "weight_lags", "bias_lags", "visits", "sum_squared_updates")
     gathers = True
 
-    def __init__(self, inputs: Inputs, steps: Steps, past: Memory) -> None:
+    def __init__(self, inputs: Inputs, steps: UpdateSettings, past: Memory) -> None:
         self.inputs, self.target = inputs, steps.target
         self.penalty, self.n_weights = steps.penalty, steps.n_weights
         self.can_settle = steps.gain is None and steps.penalty is None
@@ -54,13 +54,13 @@ class MarginRule(Rule):
             steps.gain or 0.0, steps.n_weights, past.visits + steps.n_rows, inputs.square_length
         )
         biases = _to_lanes(last.intercept[:, None], NEVER).ravel()
-        self.state = margin.Margin(
+        self.state = margin.MarginState(
             weights=_to_lanes(last.coef),
             biases=biases,
             weight_lags=_to_lanes(lag * (last.coef - average.coef)),
             bias_lags=_to_lanes(lag * (last.intercept - average.intercept)[:, None]).ravel(),
             visits=np.array([past.visits]),
-            surprise=np.array([past.surprise]),
+            sum_squared_updates=np.array([past.sum_squared_updates]),
             scores=aligned(biases),
             class_weights=steps.target.weights,
             first_step=first_step,
@@ -71,7 +71,9 @@ class MarginRule(Rule):
         )
         self._extras: dict[str, np.ndarray] = {}
         if self.penalty is not None:
-            self._interval = self.penalty.interval(self._step_at(past.surprise + USUAL_SURPRISE))
+            self._interval = self.penalty.interval(
+                self._step_at(past.sum_squared_updates + USUAL_SQUARED_UPDATES)
+            )
             pulls = np.zeros_like(last.coef) if past.pulls is None else past.pulls
             self._extras = {"pull_sums": _to_lanes(lag * pulls), "uncharged": np.zeros(1)}
 
@@ -98,7 +100,7 @@ class MarginRule(Rule):
         if self.penalty is None or not (due := float(self._extras["uncharged"][0])):
             return
         state = self.state
-        charged, pulls = self.penalty.charge(state.weights, self._step_at(state.surprise[0]) * due)
+        charged, pulls = self.penalty.charge(state.weights, self._step_at(state.sum_squared_updates[0]) * due)
         # In the average, the charge counts from the middle of the visits that it is for.
         then, midway, now = (max(self.visits - ago, 0) ** margin.AVERAGING_POWER for ago in (due, due / 2, 0))
         state.weight_lags[:] += midway * (charged - state.weights)
@@ -106,8 +108,8 @@ class MarginRule(Rule):
         self._extras["pull_sums"] += (now - then) * pulls
         self._extras["uncharged"][0] = 0
 
-    def _step_at(self, surprise: float) -> float:
-        return self.state.first_step / math.sqrt(1 + surprise / self.state.patience)
+    def _step_at(self, sum_squared_updates: float) -> float:
+        return self.state.first_step / math.sqrt(1 + sum_squared_updates / self.state.patience)
 
     def prepare(self, block: Block, rows: np.ndarray | None = None) -> Block:
         return self.inputs.gather(block, np.arange(len(block), dtype=np.uint32) if rows is None else rows)
@@ -161,7 +163,11 @@ class MarginRule(Rule):
         if self.penalty is not None and self.penalty.l1:
             pulls = self._from_lanes(self._extras["pull_sums"]) / self.visits**margin.AVERAGING_POWER
         return Memory(
-            self.weights(), self._to_raw(*self._averages()), self.visits, float(self.state.surprise[0]), pulls
+            self.weights(),
+            self._to_raw(*self._averages()),
+            self.visits,
+            float(self.state.sum_squared_updates[0]),
+            pulls,
         )
 
     def with_zeros(self, memory: Memory) -> Weights:
@@ -169,9 +175,9 @@ class MarginRule(Rule):
         if self.penalty is None or memory.pulls is None:
             return memory.average
         # The mean squared size of an update estimates p(1 − p), summed over the classes if there are many.
-        curvature = memory.surprise / memory.visits * min(2 / self._n_scores, 1)
+        hessian = memory.sum_squared_updates / memory.visits * min(2 / self._n_scores, 1)
         average = self.inputs.to_learned(memory.average)
-        coef = self.penalty.with_zeros(average.coef, memory.pulls, curvature)
+        coef = self.penalty.with_zeros(average.coef, memory.pulls, hessian)
         return self.inputs.to_raw(Weights(coef, average.intercept))
 
 

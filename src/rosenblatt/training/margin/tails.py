@@ -6,7 +6,7 @@ extrapolates to them, with a confidence that is worse than guessing. Steps of an
 10,000 times apart. Newton's method needs no size, and only a few columns need it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,30 +19,30 @@ from rosenblatt.scores import MOST_LOSS, log_probabilities, within_bounds
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.columns import robust_scaling
 from rosenblatt.training.margin.loss import LongRows
-from rosenblatt.training.margin.newton import Problem
+from rosenblatt.training.margin.newton import LogisticProblem
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.targets import Classes
 
-BLUNDER = 5.0  # how far a row's loss lies above what the model expects of it
+OUTLYING_LOSS = 5.0  # how far a row's loss lies above what the model expects of it
 # Such an excess in the rows with far values is worth mending once it adds both of these to the mean loss.
 LEAST_EXCESS, LEAST_EXCESS_SHARE = 0.003, 0.01
-FEW_BLUNDERS, FEW_BLUNDERS_SHARE = 5, 0.0002  # in a column. Up to either, they may be slips in the data
+FEW_OUTLIERS, FEW_OUTLIERS_SHARE = 5, 0.0002  # in a column. Up to either, they may be typos
 MOST_ROWS, MOST_SCORES, MOST_WEIGHTS, FITTED_ROWS = 2**16, 2**19, 96, 8192
-LEAST_EFFECT = 1.0  # of a far value on a score, for it to take any blame
+LEAST_EFFECT = 1.0  # of a far value on a score, for it to count as a cause
 FEWEST_IN_TAIL = 2
 ROWS_PER_WEIGHT = 50  # that it takes for columns without tails to be fitted too
-ROW_CURVATURE = 0.1  # what an earlier row has told of a scaled weight, as a precision
+ROW_HESSIAN = 0.1  # what an earlier row has told of a scaled weight, as a precision
 
 
 @dataclass(frozen=True, eq=False)
 class Tails:
-    """For each column, its `blunders` so far, and 1 if its tail has been `fitted`.
+    """For each column, its `outliers` so far, and 1 if its tail has been `fitted`.
 
-    A blunder is a row that the line got badly wrong, chiefly by a far value in this column. A fitted column
+    An outlier is a row that the line got badly wrong, chiefly by a far value in this column. A fitted column
     is scaled by its tail from then on, so that later steps are too short to undo the fit.
     """
 
-    blunders: np.ndarray
+    outliers: np.ndarray = field(metadata={"in_file": "blunders"})
     fitted: np.ndarray
 
     def kept_in(self, stats: ColumnStats, earlier: ColumnStats) -> ColumnStats:
@@ -55,7 +55,7 @@ class Tails:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class FittedLine:
     """`stats` are of all rows so far."""
 
     weights: Weights
@@ -64,86 +64,86 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class _Judged:
+class _RowLosses:
     """Each row's loss, and its `excess` over the loss that its probabilities expect.
 
-    `far` says how far each value lies beyond its column's usual range. `culprits` has, for each row, the
+    `far` says how far each value lies beyond its column's usual range. `causes` has, for each row, the
     column where that weighs most, or -1.
     """
 
     losses: np.ndarray
     excess: np.ndarray
     far: Any
-    culprits: np.ndarray
+    causes: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class TailFit:
     """For `n_rows` rows that the line has just learned from. With a penalty, it changes `only_tails`."""
 
-    line: Line
+    line: FittedLine
     n_rows: int
     target: Classes
     fit_intercept: bool
     only_tails: bool
 
-    def mended(self, long_rows: LongRows, block: Block) -> Line:
+    def refitted(self, long_rows: LongRows, block: Block) -> FittedLine:
         """The line as it is, unless the long rows show that far values mislead it."""
         least, n_sampled = max(LEAST_EXCESS, LEAST_EXCESS_SHARE * long_rows.loss), long_rows.n_sampled
-        rows, bar = block.take(long_rows.numbers), max(BLUNDER, least * n_sampled)
+        rows, bar = block.take(long_rows.numbers), max(OUTLYING_LOSS, least * n_sampled)
         if self.target.losses(self.line.weights.scores(rows.matrix), rows.labels).sum() <= bar:
             return self.line
-        judged = self._judge(rows)
-        if np.minimum(judged.excess[judged.culprits >= 0], MOST_LOSS).sum() <= bar:
+        found = self._row_losses(rows)
+        if np.minimum(found.excess[found.causes >= 0], MOST_LOSS).sum() <= bar:
             return self.line
         most = min(MOST_ROWS, MOST_SCORES // len(self.line.weights.intercept))
         return self._refit(block.take(sample_rows(block.matrix, most)), least)
 
-    def held(self, long_rows: LongRows, block: Block) -> Line:
+    def with_unsure_tails_frozen(self, long_rows: LongRows, block: Block) -> FittedLine:
         """Count as fitted each heavy tail in which the line is unsure. Steps would soon make it sure."""
         line, rows = self.line, block.take(long_rows.numbers)
         far = self._beyond_bounds(rows)
         heavy = abs(far.data) > (line.stats.highs - line.stats.lows)[far.col]
-        unsure = abs(far.data) * abs(line.weights.coef).max(axis=0)[far.col] < BLUNDER
+        unsure = abs(far.data) * abs(line.weights.coef).max(axis=0)[far.col] < OUTLYING_LOSS
         counts = [np.bincount(far.col[own], minlength=far.shape[1]) for own in (heavy, heavy & unsure)]
         new = (counts[1] >= FEWEST_IN_TAIL) & (2 * counts[1] > counts[0]) & (self._tails.fitted == 0)
         if not new.any():
             return line
         stats = self._widened(rows, np.flatnonzero(new), long_rows.n_sampled)
-        return Line(line.weights, stats, replace(self._tails, fitted=self._tails.fitted + new))
+        return FittedLine(line.weights, stats, replace(self._tails, fitted=self._tails.fitted + new))
 
-    def _refit(self, sample: Block, least: float) -> Line:
-        judged, line, width = self._judge(sample), self.line, sample.matrix.shape[1]
-        wrong = (judged.culprits >= 0) & (judged.excess > 1)
-        blundered = wrong & (judged.excess > BLUNDER)
-        counts = np.bincount(judged.culprits[blundered], minlength=width) * (self.n_rows / len(sample))
-        tails = replace(self._tails, blunders=self._tails.blunders + counts)
+    def _refit(self, sample: Block, least: float) -> FittedLine:
+        found, line, width = self._row_losses(sample), self.line, sample.matrix.shape[1]
+        wrong = (found.causes >= 0) & (found.excess > 1)
+        outlying = wrong & (found.excess > OUTLYING_LOSS)
+        counts = np.bincount(found.causes[outlying], minlength=width) * (self.n_rows / len(sample))
+        tails = replace(self._tails, outliers=self._tails.outliers + counts)
         line = replace(line, tails=tails)
-        recurring = tails.blunders > max(FEW_BLUNDERS, FEW_BLUNDERS_SHARE * line.stats.n_rows)
-        harm = np.bincount(judged.culprits[wrong], np.minimum(judged.excess[wrong], MOST_LOSS), width)
+        recurring = tails.outliers > max(FEW_OUTLIERS, FEW_OUTLIERS_SHARE * line.stats.n_rows)
+        harm = np.bincount(found.causes[wrong], np.minimum(found.excess[wrong], MOST_LOSS), width)
         if not harm.any():
             return line
-        columns, (rows, shares) = self._columns(harm, len(sample)), _informative_rows(judged)
+        columns, (rows, shares) = self._columns(harm, len(sample)), _informative_rows(found)
         problem = self._problem(sample.take(rows), shares, columns)
-        slips = (blundered & ~recurring[judged.culprits])[rows]
+        isolated = (outlying & ~recurring[found.causes])[rows]
 
         def cost(coef: np.ndarray) -> float:
-            """A slip costs no more than a row can in a measure. Each weight gains a half by chance."""
+            """An isolated outlier's loss is capped, as in a measure. Each weight gains a half by chance."""
             losses = problem.losses(coef)
             chance = coef.size * np.square(problem.weights).sum() / problem.weights.sum() / 2
-            capped = np.where(slips, np.minimum(losses, MOST_LOSS), losses)
+            capped = np.where(isolated, np.minimum(losses, MOST_LOSS), losses)
             return (
                 float(problem.weights @ capped) + problem.penalty(coef) + chance * (coef is not problem.start)
             )
 
-        def solution(heeded: np.ndarray, heavy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def solution(included: np.ndarray, heavy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             """Heavy columns begin at 0: the loss of a row that is far wrong has no curvature to go by."""
             first = problem.start * np.r_[~heavy, True]
-            return replace(problem, weights=problem.weights * heeded).solve(first), heavy
+            return replace(problem, weights=problem.weights * included).solve(first), heavy
 
         harmful = harm[columns] > 0
-        tries = [(problem.start, ~harmful), solution(~slips, recurring[columns])]
-        if np.minimum(problem.losses(tries[1][0])[slips], MOST_LOSS).sum() > least * len(sample):
+        tries = [(problem.start, ~harmful), solution(~isolated, recurring[columns])]
+        if np.minimum(problem.losses(tries[1][0])[isolated], MOST_LOSS).sum() > least * len(sample):
             tries.append(solution(np.ones(len(rows), bool), harmful))
         coef, heavy = min(tries, key=lambda own: cost(own[0]))
         if coef is problem.start:
@@ -151,10 +151,10 @@ class TailFit:
         weights = line.weights.plus(self._in_raw_units(coef - problem.start, columns))
         fitted = np.zeros(width, bool)
         for column in columns[heavy]:  # with any that are far in the same rows, as where they share a code
-            if len(own := np.flatnonzero(wrong & (judged.culprits == column))):
-                fitted |= 2 * (judged.far[own] != 0).sum(axis=0) > len(own)
+            if len(own := np.flatnonzero(wrong & (found.causes == column))):
+                fitted |= 2 * (found.far[own] != 0).sum(axis=0) > len(own)
         stats = self._widened(sample, np.flatnonzero(fitted), len(sample))
-        return Line(weights, stats, replace(tails, fitted=np.maximum(tails.fitted, fitted)))
+        return FittedLine(weights, stats, replace(tails, fitted=np.maximum(tails.fitted, fitted)))
 
     @property
     def _tails(self) -> Tails:
@@ -171,15 +171,15 @@ class TailFit:
         bounds = np.array([self.line.stats.lows, self.line.stats.highs])
         return sparse.coo_array(within_bounds(block.matrix, bounds) - block.matrix)
 
-    def _judge(self, block: Block) -> _Judged:
+    def _row_losses(self, block: Block) -> _RowLosses:
         weights = self.line.weights
         logs, beyond = log_probabilities(weights.scores(block.matrix)), self._beyond_bounds(block)
         losses = -logs[np.arange(len(block)), block.labels]
         effects = abs(beyond.data) * abs(weights.coef).max(axis=0)[beyond.col]
         order = np.argsort(effects, kind="stable")[np.count_nonzero(effects < LEAST_EFFECT) :]
-        culprits = np.full(len(block), -1)
-        culprits[beyond.row[order]] = beyond.col[order]
-        return _Judged(losses, losses + (np.exp(logs) * logs).sum(axis=1), beyond.tocsr(), culprits)
+        causes = np.full(len(block), -1)
+        causes[beyond.row[order]] = beyond.col[order]
+        return _RowLosses(losses, losses + (np.exp(logs) * logs).sum(axis=1), beyond.tocsr(), causes)
 
     def _columns(self, harm: np.ndarray, n_rows: int) -> np.ndarray:
         """Those that do harm and, as far as the rows allow, the strongest others, to make up for them."""
@@ -189,7 +189,7 @@ class TailFit:
         room = min(wanted, max(MOST_WEIGHTS // len(coef), 1), np.count_nonzero(strengths + harm))
         return np.lexsort((-strengths, -harm))[:room]
 
-    def _problem(self, rows: Block, shares: np.ndarray, columns: np.ndarray) -> Problem:
+    def _problem(self, rows: Block, shares: np.ndarray, columns: np.ndarray) -> LogisticProblem:
         """Each of the `rows` was drawn with a probability of its `shares`."""
         weights, scaling = self.line.weights, self._scaling
         centres, factors = scaling.centres[columns], scaling.factors[columns]
@@ -204,13 +204,13 @@ class TailFit:
             factors
             / robust_scaling(self.line.stats, self.fit_intercept, self.target.n_free_scores).factors[columns]
         )
-        return Problem(
+        return LogisticProblem(
             np.vstack([values.T, np.full(len(rows), float(self.fit_intercept))]),
             np.ascontiguousarray(rest.T),
             rows.labels,
             own * (n_sampled / (own.sum() or 1)),
             np.c_[weights.coef[:, columns] / factors, np.zeros(len(others))],
-            1 + ROW_CURVATURE * earlier * np.r_[np.square(widening), 1],
+            1 + ROW_HESSIAN * earlier * np.r_[np.square(widening), 1],
         )
 
     def _in_raw_units(self, change: np.ndarray, columns: np.ndarray) -> Weights:
@@ -227,10 +227,10 @@ class TailFit:
         return replace(stats, variances=variances)
 
 
-def _informative_rows(judged: _Judged) -> tuple[np.ndarray, np.ndarray]:
+def _informative_rows(found: _RowLosses) -> tuple[np.ndarray, np.ndarray]:
     """About `FITTED_ROWS` rows, and the probability with which each was drawn. Sure rows tell little."""
-    worth = np.where(judged.culprits >= 0, 1.0, np.clip(judged.losses, 0.05, 1))
-    shares = np.where(judged.excess > BLUNDER, 1.0, np.minimum(worth * FITTED_ROWS / worth.sum(), 1))
+    worth = np.where(found.causes >= 0, 1.0, np.clip(found.losses, 0.05, 1))
+    shares = np.where(found.excess > OUTLYING_LOSS, 1.0, np.minimum(worth * FITTED_ROWS / worth.sum(), 1))
     shares = shares if len(shares) > FITTED_ROWS else np.ones(len(shares))
     rows = np.flatnonzero(np.random.default_rng(0).random(len(shares)) < shares)
     return rows, shares[rows]

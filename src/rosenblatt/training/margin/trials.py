@@ -54,4 +54,4 @@ class Trials:
         line = self.line.shrunk(factor, shrinking.constant)
         # Further rows will bring noise of their own. A past that counts for more shrinks that too.
         more = len(block) / splitter.n_independent() / max(factor, LEAST_TRUST)
-        return Memory(line, line, more * self.memory.visits, more * self.memory.surprise)
+        return Memory(line, line, more * self.memory.visits, more * self.memory.sum_squared_updates)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-PULL = 5.0  # toward the usual factors, so that a few rows cannot move them far: the precision of a prior
+PRIOR_PRECISION = 5.0  # about the usual factors, so that a few rows cannot move them far
 MOST_NEWTON_STEPS, LEAST_FALL = 20, 0.02
 LEAST_FACTOR = 0.01  # of a model that is kept, so that its rows keep their order
 
@@ -40,12 +40,12 @@ class Validation:
         loss, probabilities = measure(factors)
         for _ in range(MOST_NEWTON_STEPS):
             means = (weighted := leads * probabilities).sum(axis=1, dtype=np.float64)
-            gradient = means @ weights + PULL * (factors - self.usual)
+            gradient = means @ weights + PRIOR_PRECISION * (factors - self.usual)
             hessian = np.einsum("akr,bkr->abr", weighted, leads) @ weights - (means * weights) @ means.T
             step = _newton_step(factors, gradient, hessian)
             while -gradient @ step > LEAST_FALL:
                 new_loss, new_probabilities = measure(factors + step)
-                if new_loss + self._pull(factors + step) < loss + self._pull(factors):
+                if new_loss + self._penalty(factors + step) < loss + self._penalty(factors):
                     factors, loss, probabilities = factors + step, new_loss, new_probabilities
                     break
                 step = step / 2
@@ -59,13 +59,13 @@ class Validation:
             scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
         return scores - scores[:, self.labels, np.arange(len(self.labels))][:, None]
 
-    def _pull(self, factors: np.ndarray) -> float:
-        return PULL / 2 * float(np.square(factors - self.usual).sum())
+    def _penalty(self, factors: np.ndarray) -> float:
+        return PRIOR_PRECISION / 2 * float(np.square(factors - self.usual).sum())
 
 
 def _newton_step(factors: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
     """To the lowest point of the quadratic at which no factor is negative."""
-    curvatures, axes = np.linalg.eigh(hessian)
-    roots = np.sqrt(np.maximum(curvatures, 0) + PULL)  # rounding can leave one below 0
+    eigenvalues, axes = np.linalg.eigh(hessian)
+    roots = np.sqrt(np.maximum(eigenvalues, 0) + PRIOR_PRECISION)  # rounding can leave one below 0
     matrix = (axes * roots).T
     return nnls(matrix, matrix @ factors - axes.T @ gradient / roots)[0] - factors

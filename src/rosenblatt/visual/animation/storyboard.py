@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.messages import counted
 from rosenblatt.predictors.line import Weights
-from rosenblatt.training.recording import Recorder, Update
+from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, share, shortened
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.narration import signed_step, step_rule, tie_rule
@@ -25,7 +25,7 @@ class Shot:
     weights: Weights  # of the solid line
     headline: str
     counters: tuple[int, int, int]  # step, epoch, mistakes
-    update: Update | None = None
+    update: WeightUpdate | None = None
     added: float = 0.0  # how much of Δw is drawn
     rule: str = ""  # how Δw follows from the row
 
@@ -59,7 +59,7 @@ def _outcome(model: Any, recorder: Recorder, accuracy: float) -> str:
     return f"Stopped{where} after {counted(recorder.n_epochs, 'epoch')}: {chosen}{share(accuracy)} right"
 
 
-def _update_shots(update: Update, points: Points, model: Any, slow: bool) -> Iterator[Shot]:
+def _update_shots(update: WeightUpdate, points: Points, model: Any, slow: bool) -> Iterator[Shot]:
     label, x = int(points.labels[update.row]), points.row(update.row).astype(float)
     counters = update.visit, update.epoch, update.mistakes
     name = shortened(points.class_names, 28)[label]
@@ -85,7 +85,7 @@ def _update_shots(update: Update, points: Points, model: Any, slow: bool) -> Ite
     yield replace(turning, weights=update.after, ticks=22 if slow else 6)
 
 
-def _fault(update: Update, points: Points, model: Any) -> str:
+def _fault(update: WeightUpdate, points: Points, model: Any) -> str:
     score = update.scores[0]
     if score == 0:
         return f"scores 0, and {tie_rule(model, points.class_names)}"
@@ -94,7 +94,7 @@ def _fault(update: Update, points: Points, model: Any) -> str:
     return "is right, but drawn by chance" if update.by_chance else "is right, but inside the margin"
 
 
-def _even_turn(update: Update, points: Points, count: int) -> np.ndarray:
+def _even_turn(update: WeightUpdate, points: Points, count: int) -> np.ndarray:
     """Shares of Δw between which the line seems to turn at an even pace.
 
     Even shares would not do. In raw units the line can cross all the rows within a hundredth of the step.

@@ -11,7 +11,7 @@ from rosenblatt.kernels.margin import SURE
 from rosenblatt.messages import counted
 from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero, winners
-from rosenblatt.training.recording import Update
+from rosenblatt.training.recording import WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, shortened
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.narration import step_rule
@@ -21,7 +21,7 @@ DIGITS = 4
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ScoreSums:
     """The sums for one score. A term is (column, x, w, w·x, Δw, new w), and the bias comes last."""
 
     title: str
@@ -34,7 +34,9 @@ def figure(value: float) -> str:
     return number(value, DIGITS)
 
 
-def explain(update: Update, points: Points, place: str, model: Any) -> tuple[list[str], list[Sheet]]:
+def explain(
+    update: WeightUpdate, points: Points, place: str, model: Any
+) -> tuple[list[str], list[ScoreSums]]:
     """A sentence for before the update and one for after, and the sums of up to two scores that changed."""
     x, label = points.row(update.row).astype(float), int(points.labels[update.row])
     names = [f"“{name}”" for name in class_names(points)]
@@ -71,7 +73,7 @@ def explain(update: Update, points: Points, place: str, model: Any) -> tuple[lis
     return sentences, [_sheet(update, k, x, points, class_names(points)[k], model) for k in shown]
 
 
-def weights_sheets(weights: Weights, points: Points) -> list[Sheet]:
+def weights_sheets(weights: Weights, points: Points) -> list[ScoreSums]:
     """The most influential weights, for the first and the last frame of a run with two classes."""
     if len(weights.coef) > 1:
         return []
@@ -80,7 +82,7 @@ def weights_sheets(weights: Weights, points: Points) -> list[Sheet]:
     terms = [(name, "", figure(w[j]), "", "", "") for j, name in named(columns, points)]
     if rest := len(w) - len(columns):
         terms.append((counted(rest, "other"), "", "…", "", "", ""))
-    return [Sheet("", [*terms, ("bias", "", figure(weights.intercept[0]), "", "", "")])]
+    return [ScoreSums("", [*terms, ("bias", "", figure(weights.intercept[0]), "", "", "")])]
 
 
 def largest(sizes: np.ndarray, most: int) -> np.ndarray:
@@ -105,7 +107,7 @@ def _shortened_once(names: tuple[str, ...]) -> list[str]:
     return shortened(names, 28)
 
 
-def _fault_of_one(update: Update, x: np.ndarray, label: int, names: list[str], fires: bool) -> str:
+def _fault_of_one(update: WeightUpdate, x: np.ndarray, label: int, names: list[str], fires: bool) -> str:
     score = update.scores[0]
     size = abs(update.before.coef[0]) @ abs(x) + abs(update.before.intercept[0])
     shown = figure(score) + (", which is 0 within rounding," if 0 < abs(score) < 1e-13 * size else "")
@@ -116,7 +118,7 @@ def _fault_of_one(update: Update, x: np.ndarray, label: int, names: list[str], f
     return f". Its score is {shown.rstrip(',')}, and a tie counts as a mistake"
 
 
-def _why_anyway(update: Update, doubt: float) -> str:
+def _why_anyway(update: WeightUpdate, doubt: float) -> str:
     """Why a row that is right causes an update under a soft margin."""
     if update.by_chance:
         chance = number(100 * doubt / SURE, 2)
@@ -124,7 +126,7 @@ def _why_anyway(update: Update, doubt: float) -> str:
     return f", but inside the margin: the model is only {1 - doubt:.0%} sure, and wants {1 - SURE:.0%}"
 
 
-def _fault_of_many(update: Update, label: int, names: list[str], model: Any) -> str:
+def _fault_of_many(update: WeightUpdate, label: int, names: list[str], model: Any) -> str:
     predicted = int(winners(update.scores[None])[0])
     own, best = figure(update.scores[label]), figure(update.scores[predicted])
     if predicted != label:
@@ -141,7 +143,7 @@ def _fault_of_many(update: Update, label: int, names: list[str], model: Any) -> 
     return f". That class {leads} {own}, but it alone should score {firing}"
 
 
-def _sheet(update: Update, k: int, x: np.ndarray, points: Points, title: str, model: Any) -> Sheet:
+def _sheet(update: WeightUpdate, k: int, x: np.ndarray, points: Points, title: str, model: Any) -> ScoreSums:
     w, new_w = update.before.coef[k].astype(float), update.after.coef[k].astype(float)
     b, new_b = update.before.intercept[k], update.after.intercept[k]
     # By how far each column sets this row's score apart from a typical one, before or after.
@@ -157,4 +159,4 @@ def _sheet(update: Update, k: int, x: np.ndarray, points: Points, title: str, mo
     terms.append(("bias", *map(figure, (1, b, b, new_b - b, new_b))))
     stays = (new_w == w).all() and new_b == b
     rule = "These weights stay as they are" if stays else step_rule(update, x, model, k, DIGITS)
-    return Sheet(title, terms, figure(update.scores[k]), f"{rule}.")
+    return ScoreSums(title, terms, figure(update.scores[k]), f"{rule}.")

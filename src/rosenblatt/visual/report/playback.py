@@ -12,7 +12,7 @@ from scipy import sparse
 
 from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero
-from rosenblatt.training.recording import Recorder, Update
+from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual import narration
 from rosenblatt.visual.drawing import palette
 from rosenblatt.visual.drawing.canvas import share, short, shortened
@@ -55,7 +55,7 @@ def playback(run: Recording) -> dict[str, Any]:
         most_updates, most_rows = most_updates * 2 // 3, most_rows * 2 // 3
 
 
-def _thin(updates: list[Update], most: int) -> list[Update]:
+def _thin(updates: list[WeightUpdate], most: int) -> list[WeightUpdate]:
     """As the recorder does: the first half in full, and then an even spread."""
     if len(updates) <= most:
         return updates
@@ -63,7 +63,7 @@ def _thin(updates: list[Update], most: int) -> list[Update]:
     return [*updates[: most // 2], *(updates[i] for i in later)]
 
 
-def _playback(run: Recording, updates: list[Update], most_rows: int) -> dict[str, Any]:
+def _playback(run: Recording, updates: list[WeightUpdate], most_rows: int) -> dict[str, Any]:
     everything, recorder, scorer = run.points, run.recorder, Scorer(run.model)
     estimator = scorer.estimator
     assert scorer.weights is not None
@@ -87,7 +87,7 @@ def _playback(run: Recording, updates: list[Update], most_rows: int) -> dict[str
     final = scorer.predicted(scorer.weights.scores(points.matrix))
     wrong[-1] = final != points.labels  # a tie is a mistake only in training
 
-    def shown(update: Update) -> dict[str, Any]:
+    def shown(update: WeightUpdate) -> dict[str, Any]:
         sentences, sheets = explain(update, everything, run.place(update.row), estimator)
         slot, both = slots[update.row], [numbers[update.before], numbers[update.after]]
         sentences[1] = f"{sentences[1]} {_stillness(view, both)}".strip()
@@ -222,7 +222,7 @@ def _ending(run: Recording, scorer: Scorer, state: int) -> dict[str, Any]:
     }
 
 
-def _notes(run: Recording, estimator: Any, view: View, updates: list[Update], drawn: int) -> list[str]:
+def _notes(run: Recording, estimator: Any, view: View, updates: list[WeightUpdate], drawn: int) -> list[str]:
     """On the view, and on what is left out. Some are empty."""
     notes = [view.note or narration.pivot_note(run.points, estimator)]
     if hasattr(estimator, "winner_"):

@@ -12,7 +12,7 @@ from rosenblatt.separability.causes.culprits import with_culprits
 from rosenblatt.separability.check import check_design
 from rosenblatt.separability.clock import Clock
 from rosenblatt.separability.design import Design
-from rosenblatt.separability.families.outcomes import Outcomes
+from rosenblatt.separability.families.outcomes import OutcomeOrders
 from rosenblatt.separability.result import Family
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.workflow.checking.design import rounded_together
@@ -48,13 +48,13 @@ class Checker:
         verdict = Comparison(None, None, None, rows.lines, np.zeros(len(codes), dtype=bool))
         if family == "ordinal":
             result = self._decide(
-                self.design, Outcomes.of_classes(family, names, codes), self.margin, whole=True
+                self.design, OutcomeOrders.of_classes(family, names, codes), self.margin, whole=True
             )
             return (verdict := replace(verdict, result=result)), (verdict,)
         # The joint verdict may be far the harder, and must leave time for the others.
         try:
             with self.clock.half():
-                outcomes = Outcomes.of_classes(family, names, codes)
+                outcomes = OutcomeOrders.of_classes(family, names, codes)
                 verdict = replace(verdict, result=self._decide(self.design, outcomes, False, whole=True))
         except UndecidedError as error:
             self.undecided = f"{error} That was the joint check of all classes, which gets half of the time."
@@ -66,9 +66,9 @@ class Checker:
         amounts = self.observed.amounts
         counts = self.observed.counts(amounts["count"])
         if family == "poisson":
-            outcomes = Outcomes.of_counts(counts)
+            outcomes = OutcomeOrders.of_counts(counts)
         else:
-            outcomes = Outcomes.of_trials(counts, amounts["failures"].to_numpy())
+            outcomes = OutcomeOrders.of_trials(counts, amounts["failures"].to_numpy())
         result = self._decide(self.design, outcomes, self.margin, whole=True)
         return Comparison(None, None, result, self.observed.table.rows.lines, counts > 0)
 
@@ -89,7 +89,7 @@ class Checker:
         negative = None if second is None else names[second]
         comparison = Comparison(names[first], negative, None, lines, codes == first)
         classes = (f"not {names[first]}" if negative is None else negative, names[first])
-        outcomes = Outcomes.of_classes(family, classes, comparison.is_positive.astype(np.intp))
+        outcomes = OutcomeOrders.of_classes(family, classes, comparison.is_positive.astype(np.intp))
         if "weight" in self.observed.amounts:
             outcomes = outcomes.placed(np.arange(len(codes)))
         try:
@@ -100,7 +100,7 @@ class Checker:
             self.undecided = self.undecided or str(error)
             return comparison
 
-    def _decide(self, design: Design, outcomes: Outcomes, margin: bool, whole: bool) -> Separability:
+    def _decide(self, design: Design, outcomes: OutcomeOrders, margin: bool, whole: bool) -> Separability:
         self.clock.check()
         result = check_design(design, outcomes, self.fit_intercept, margin, self.clock)
         if whole:

@@ -10,7 +10,8 @@ from flint import fmpq
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, listed
 from rosenblatt.separability import Separability, UndecidedError, wording
-from rosenblatt.separability.result import Family, InfiniteCoefficient
+from rosenblatt.separability.causes.records import InfiniteCoefficient
+from rosenblatt.separability.result import Family
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.model import TableModel
 from rosenblatt.workflow.checking.advice import advice
@@ -146,7 +147,7 @@ class TableCheck:
     def findings(self) -> tuple[str, ...]:
         """Sentences on what the verdict rests on, and what is to blame."""
         left_out = [f"Left out of the model: {listed(self.left_out, 40)}."] if self.left_out else []
-        causes = () if self.verdict.result is None else wording.findings(self.verdict.result)
+        causes = () if self.verdict.result is None else self.verdict.result.findings()
         return (*([self.assumed] if self.assumed else []), *left_out, *causes)
 
     @property

@@ -3,18 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.matrices import sample_rows
+from rosenblatt.matrices import Matrix
 from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.scores import probabilities
 from rosenblatt.tables.effects import Curve, Effects
 from rosenblatt.tables.model import TableModel
 from rosenblatt.training.blocks import Block
+from rosenblatt.workflow.effects.permutation import permutation_importances
 from rosenblatt.workflow.effects.rules import strongest_rules
 from rosenblatt.workflow.effects.sample import Sample
-from rosenblatt.workflow.effects.wording import Span, known, span_of, spell
-from rosenblatt.workflow.influence import permutation_importances
+from rosenblatt.workflow.effects.wording import ColumnSpan, known, span_of, spell
 
-SAMPLED_ROWS = 1000
 MOST_COLUMNS, MOST_LEVELS, MOST_CLASSES = 10, 12, 3
 MOST_SHUFFLED = 1000  # of a LIBSVM file's features: those that units test, then the line's strongest
 _QUANTILES = np.linspace(0.01, 0.99, 25)
@@ -24,26 +23,39 @@ def find_effects(model: TableModel, block: Block) -> Effects | None:
     """Read a model on some of its encoded training rows. Return None unless it has association units."""
     if not isinstance(predictor := model.predictor, UnitPredictor):
         return None
-    sample = Sample(model, predictor, block.matrix[sample_rows(block.matrix, SAMPLED_ROWS)])
+    sample = Sample(model, predictor, block.matrix)
+    ranked = _ranked(sample)[:MOST_COLUMNS]
+    curves = (_curve(sample, span) for span, _ in ranked if span.column.kind != "text")
+    return Effects(
+        {span.column.name: share for span, share in ranked}, tuple(curves), strongest_rules(sample)
+    )
+
+
+def column_shares(model: TableModel, predictor: UnitPredictor, matrix: Matrix) -> dict[str, float]:
+    """`Effects.shares`, for every column that matters at all."""
+    return {span.column.name: share for span, share in _ranked(Sample(model, predictor, matrix))}
+
+
+def _ranked(sample: Sample) -> list[tuple[ColumnSpan, float]]:
     spans = _spans(sample)
-    features = (span.features for span in spans)
-    moves = permutation_importances(sample.matrix, sample.scores, sample.scores_with, features)
-    ranked = [j for j in np.argsort(-moves, kind="stable")[:MOST_COLUMNS] if moves[j] > 0]
-    shares = {spans[j].column.name: float(moves[j] / moves.sum()) for j in ranked}
-    curves = (_curve(sample, spans[j]) for j in ranked if spans[j].column.kind != "text")
-    return Effects(shares, tuple(curves), strongest_rules(sample))
+    found = permutation_importances(
+        sample.matrix, sample.scores, sample.scores_with, (own.features for own in spans)
+    )
+    return [
+        (spans[j], float(found[j] / found.sum())) for j in np.argsort(-found, kind="stable") if found[j] > 0
+    ]
 
 
-def _spans(sample: Sample) -> list[Span]:
+def _spans(sample: Sample) -> list[ColumnSpan]:
     encoding = sample.model.encoding
     if encoding.schema.indices is None:
-        return [Span(*each) for each in encoding.spans]
+        return [ColumnSpan(*each) for each in encoding.spans]
     strengths = np.asarray(abs(sample.matrix).sum(axis=0)).ravel() * abs(sample.line.coef).max(axis=0)
     strengths[sample.wired] = np.inf
     return [span_of(encoding, j) for j in np.argsort(-strengths)[:MOST_SHUFFLED].tolist() if strengths[j]]
 
 
-def _curve(sample: Sample, span: Span) -> Curve:
+def _curve(sample: Sample, span: ColumnSpan) -> Curve:
     column, features = span.column, span.features
     if column.is_numeric:
         features = slice(features.start, features.start + span.encoder.n_numbers(column))

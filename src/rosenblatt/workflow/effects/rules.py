@@ -6,17 +6,17 @@ them, which many units share, and is judged by the whole model's probabilities i
 
 import numpy as np
 
-from rosenblatt.tables.effects import Rule
+from rosenblatt.tables.effects import DecisionRule
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import Condition, conjunction, known, span_of
 
 MOST_RULES, MOST_TESTS, MOST_GROUPS = 8, 3, 256
 COST_OF_TEST = 0.9  # a longer rule has to be clearly stronger
-COVERED = 0.2  # what is left of a row's say once a rule covers it, so that the next rule tells something new
+COVERED = 0.2  # what is left of a row's weight once a rule covers it, so that the next tells something new
 WEAKEST = 0.01  # of the first rule's strength
 
 
-def strongest_rules(sample: Sample) -> tuple[Rule, ...]:
+def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
     wiring, names = sample.units.wiring, sample.model.labels.names
     n_groups, depth = min(len(wiring.columns), MOST_GROUPS), wiring.columns.shape[1]
     if not n_groups:
@@ -28,23 +28,25 @@ def strongest_rules(sample: Sample) -> tuple[Rule, ...]:
         (picked, bits) for picked in range(1, 2**length) for bits in range(2**length) if not bits & ~picked
     ]
     covers = np.vstack([starts & picked == bits for picked, bits in patterns]).astype(np.float32)
-    worth = np.repeat([COST_OF_TEST ** picked.bit_count() for picked, _ in patterns], n_groups)
+    discounts = np.repeat([COST_OF_TEST ** picked.bit_count() for picked, _ in patterns], n_groups)
     usual = sample.probabilities.mean(axis=0)
     excess = (sample.probabilities - usual).astype(np.float32)
-    counts, says, first = covers.sum(axis=1).clip(1), np.ones((len(sample), 1), np.float32), 0.0
-    rules: dict[str, Rule] = {}
+    counts, row_weights, first = covers.sum(axis=1).clip(1), np.ones((len(sample), 1), np.float32), 0.0
+    rules: dict[str, DecisionRule] = {}
     for _ in range(MOST_RULES):
-        strengths = worth * np.square((covers @ (excess * says)).max(axis=1)) / counts
+        strengths = discounts * np.square((covers @ (excess * row_weights)).max(axis=1)) / counts
         best = int(strengths.argmax())
         if strengths[best] <= WEAKEST * (first := first or float(strengths[best])):
             break
         rows, (pattern, group) = covers[best] > 0, divmod(best, n_groups)
         within = sample.probabilities[rows].mean(axis=0).clip(0, 1)
         k, text = int((within - usual).argmax()), _wording(sample, group, length, *patterns[pattern])
-        rules.setdefault(text, Rule(text, float(rows.mean()), names[k], float(within[k]), float(usual[k])))
-        says[rows] *= COVERED
+        rules.setdefault(
+            text, DecisionRule(text, float(rows.mean()), names[k], float(within[k]), float(usual[k]))
+        )
+        row_weights[rows] *= COVERED
         shared = covers @ covers[best]
-        worth[shared > 0.7 * (counts + counts[best] - shared)] = 0  # much the same rows
+        discounts[shared > 0.7 * (counts + counts[best] - shared)] = 0  # much the same rows
     return tuple(rules.values())
 
 

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rosenblatt.matrices import dense_columns
+from rosenblatt.matrices import dense_columns, sample_rows
 from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.scores import probabilities, within_bounds
 from rosenblatt.tables.model import TableModel
+
+SAMPLED_ROWS = 1000
 
 
 class Sample:
     """`values` holds the features that units test, which `wired` numbers. `units` takes those alone."""
 
     def __init__(self, model: TableModel, predictor: UnitPredictor, matrix: Any) -> None:
+        matrix = matrix[sample_rows(matrix, SAMPLED_ROWS)]
         self.model, self.line = model, predictor.line
         self.matrix = matrix.tocsc() if sparse.issparse(matrix) else matrix
         wiring, self._bounds = predictor.units.wiring, predictor.units.bounds

@@ -18,7 +18,7 @@ _AS_NUMBER = Encoder()
 
 
 @dataclass(frozen=True)
-class Span:
+class ColumnSpan:
     """A column of the table, and its features."""
 
     column: Column
@@ -26,15 +26,15 @@ class Span:
     features: slice
 
 
-def span_of(encoding: Encoding, feature: int) -> Span:
+def span_of(encoding: Encoding, feature: int) -> ColumnSpan:
     if encoding.schema.indices is not None:
-        return Span(
+        return ColumnSpan(
             Column(encoding.names_of([feature])[0], "number"), _AS_NUMBER, slice(feature, feature + 1)
         )
-    return next(Span(*each) for each in encoding.spans if feature < each[2].stop)
+    return next(ColumnSpan(*each) for each in encoding.spans if feature < each[2].stop)
 
 
-def spell(span: Span, value: float) -> str:
+def spell(span: ColumnSpan, value: float) -> str:
     column, bounds = span.column, span.encoder.bounds
     if column.kind == "boolean":
         return "true" if value > 0.5 else "false"
@@ -50,7 +50,7 @@ def spell(span: Span, value: float) -> str:
     return f"{column.symbol or ''}{value + 0.0:.12g} {column.unit}".rstrip()
 
 
-def known(span: Span, values: np.ndarray) -> np.ndarray:
+def known(span: ColumnSpan, values: np.ndarray) -> np.ndarray:
     """A numeric column's values without those that were filled in."""
     return values if (values == span.encoder.fill).all() else values[values != span.encoder.fill]
 
@@ -59,7 +59,7 @@ def known(span: Span, values: np.ndarray) -> np.ndarray:
 class Condition:
     """A feature is above a threshold, or is not. With `whole`, its values are whole numbers."""
 
-    span: Span
+    span: ColumnSpan
     feature: int
     threshold: float
     above: bool

@@ -25,7 +25,7 @@ _WRITING_SHARE = 0.55  # of the width of a worksheet
 
 
 @dataclass(frozen=True)
-class Sheet:
+class StepSheet:
     """Paragraphs, a table, and more paragraphs. No text holds a line break. `rows` is read once."""
 
     above: Sequence[str]

@@ -19,7 +19,7 @@ from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.infer.labelled import read_labelled
 from rosenblatt.tables.writing import output_format, write_table
 from rosenblatt.workflow.start import replay_arguments
-from rosenblatt.workflow.steps.sheets import Sheet
+from rosenblatt.workflow.steps.sheets import StepSheet
 from rosenblatt.workflow.steps.visits import StepRecorder, Visits
 from rosenblatt.workflow.steps.wording import Wording, side_names
 from rosenblatt.workflow.training.preparing import encode_for_training
@@ -86,7 +86,7 @@ class StepTable:
         below = words.key(not blank and self._has_near_zero())
         if not blank:
             below += words.result(self._recorder.cycle)
-        sheet = Sheet(self._exercise(words), words.header, rows, below)
+        sheet = StepSheet(self._exercise(words), words.header, rows, below)
         vector = len(self._feature_names)
         room = (1.3, 1.5, vector, 1, vector, 1) if blank else ()
         with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8") as file:
@@ -103,7 +103,7 @@ class StepTable:
     def _repr_html_(self) -> str:
         return self._head(in_full=True).html()
 
-    def _head(self, in_full: bool) -> Sheet:
+    def _head(self, in_full: bool) -> StepSheet:
         """The first lines and their notes. In full, they stand between the exercise and its result."""
         words = Wording(self.model, self._feature_names, self._class_names, MOST_IN_A_VECTOR)
         visits = next(self._recorder.visits(MOST_DISPLAYED))
@@ -113,8 +113,10 @@ class StepTable:
         if len(rows) < len(self):
             notes.append(f"The first {len(rows):,} of {counted(len(self), 'line')}. to_frame() has them all.")
         if not in_full:
-            return Sheet((), words.header, rows, notes)
-        return Sheet(self._exercise(words), words.header, rows, [*notes, *words.result(self._recorder.cycle)])
+            return StepSheet((), words.header, rows, notes)
+        return StepSheet(
+            self._exercise(words), words.header, rows, [*notes, *words.result(self._recorder.cycle)]
+        )
 
     def _exercise(self, words: Wording) -> list[str]:
         return words.exercise(self._recorder.has_row_weights or self.model.class_weight is not None)

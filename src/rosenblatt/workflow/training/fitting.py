@@ -21,7 +21,7 @@ from rosenblatt.workflow.training.preparing import Prepared
 from rosenblatt.workflow.training.recipe import Recipe, weights_of_classes
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
-from rosenblatt.workflow.training.validation.comparing import Comparison, compare
+from rosenblatt.workflow.training.validation.comparing import ModelComparison, compare
 from rosenblatt.workflow.training.validation.outcomes import Measured, on_held_out_rows, on_training_rows
 from rosenblatt.workflow.training.validation.rounding import rounding_notices
 from rosenblatt.workflow.training.validation.split import Split, without_held
@@ -35,7 +35,7 @@ class Fits:
     final: Measured
     rows: Source
     twin: Measured | None
-    comparison: Comparison | None
+    comparison: ModelComparison | None
 
 
 def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> Fits:

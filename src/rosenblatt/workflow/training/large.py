@@ -26,7 +26,7 @@ from rosenblatt.tables.read.sizing import evened
 from rosenblatt.tables.schema import Schema
 from rosenblatt.tables.table import Hints, Table
 from rosenblatt.training.progress import Callback, Progress
-from rosenblatt.workflow.training.pieces import Guess, LabelledPieces
+from rosenblatt.workflow.training.pieces import LabelledPieces, TableGuess
 
 
 @contextmanager
@@ -76,8 +76,8 @@ def _store(
     return Distributed(client, pieces, n_partitions)
 
 
-def _guess(source: str, reading: ReadOptions, columns: ColumnOptions, samples: list[Table]) -> Guess:
-    return Guess.of(
+def _guess(source: str, reading: ReadOptions, columns: ColumnOptions, samples: list[Table]) -> TableGuess:
+    return TableGuess.of(
         read_labelled(replace(joined_samples(samples, source), options=reading), reading, columns)
     )
 
@@ -88,7 +88,7 @@ def _guess_columns(
     source: str,
     reading: ReadOptions,
     columns: ColumnOptions,
-) -> Guess:
+) -> TableGuess:
     if not any(sketch.n_rows for sketch in sketches):
         raise no_rows(source, sketches[0].format)
     numbers, every = sampling_plan(sketches)
@@ -112,7 +112,7 @@ def _misread_codes(data: Any, schema: Schema, sketches: list[Sketch], hints: Hin
 
 
 def _counted(
-    store: Spooled | Distributed, sketches: list[Sketch], guess: Guess, report: Callback
+    store: Spooled | Distributed, sketches: list[Sketch], guess: TableGuess, report: Callback
 ) -> LabelledPieces:
     """Put right what the sample could not show: all the sparse features, and all the rows with no label."""
     first, schema = sketches[0].shape, guess.schema
@@ -140,7 +140,7 @@ def _labelled_rows(first: Shape, schema: Schema, table: Table) -> Rows:
     return replace(parse(features, schema), labels=labels.drop_nulls()).with_weight()
 
 
-def _unlabelled(first: Shape, guess: Guess, number: int, table: Table) -> Unlabelled:
+def _unlabelled(first: Shape, guess: TableGuess, number: int, table: Table) -> Unlabelled:
     table = aligned(table, first)
     labels = parse_column(table, guess.schema.target)
     return Unlabelled.of(table, labels, guess.source)

@@ -13,7 +13,7 @@ from rosenblatt.workflow.training.fitting import Fits, fit_twin
 from rosenblatt.workflow.training.preparing import Prepared
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
-from rosenblatt.workflow.training.validation.comparing import Comparison, hint
+from rosenblatt.workflow.training.validation.comparing import ModelComparison, hint
 from rosenblatt.workflow.training.validation.folds import Spread, each_fold, spreads
 from rosenblatt.workflow.training.validation.outcomes import on_training_rows
 from rosenblatt.workflow.training.validation.rare import catch_rare_classes
@@ -31,7 +31,7 @@ class Measures:
     test: Outcomes | None
     cv: dict[str, Spread] | None
     influence: tuple[Influence, ...]
-    hint: Comparison | None
+    hint: ModelComparison | None
 
 
 def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Measures:

@@ -51,7 +51,7 @@ class Prints:
 
 
 @dataclass(frozen=True, eq=False)
-class Guess:
+class TableGuess:
     """What was learned from a table, or from a sample of a large one, without its rows."""
 
     source: str
@@ -61,12 +61,12 @@ class Guess:
     notices: tuple[str, ...]
 
     @staticmethod
-    def of(table: Labelled) -> "Guess":
-        return Guess(table.source, table.schema, table.text_labels, table.unlabelled, table.notices)
+    def of(table: Labelled) -> "TableGuess":
+        return TableGuess(table.source, table.schema, table.text_labels, table.unlabelled, table.notices)
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledPieces(Guess):
+class LabelledPieces(TableGuess):
     store: Store
     to_rows: Callable[[Any], Rows]
     """Gives the typed rows of a stored piece."""
@@ -81,7 +81,7 @@ class LabelledPieces(Guess):
     @classmethod
     def counted(
         cls,
-        guess: Guess,
+        guess: TableGuess,
         store: Store,
         numbers: Sequence[int],
         to_rows: Callable[[Any], Rows],
@@ -124,7 +124,7 @@ class LabelledPieces(Guess):
     def in_memory(cls, table: Labelled) -> Self:
         pieces = [table.rows.take(run) for run in sizing.even_runs(table.rows.values, len(table.rows))]
         return cls.counted(
-            Guess.of(table),
+            TableGuess.of(table),
             Loaded(pieces),
             range(len(pieces)),
             lambda own: own,

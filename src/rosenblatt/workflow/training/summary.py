@@ -16,7 +16,7 @@ from rosenblatt.workflow.training.placement import STREAM_OR_CLUSTER
 from rosenblatt.workflow.training.preparing import Encoded, Prepared
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
-from rosenblatt.workflow.training.validation.comparing import Comparison
+from rosenblatt.workflow.training.validation.comparing import ModelComparison
 from rosenblatt.workflow.training.validation.folds import Spread
 
 
@@ -45,7 +45,7 @@ class Summary(Facts):
     influence: tuple[Influence, ...]
     auto: bool
     """Whether the model was chosen by the `comparison`."""
-    comparison: Comparison | None
+    comparison: ModelComparison | None
     """Of the line with association units. Without `auto`, it is there only as a hint that they are better."""
     notices: tuple[str, ...]
 

@@ -38,7 +38,7 @@ _TRUTH_SETS = [{*TRUE[:2], *FALSE[:2]}, {"t", "f", "true", "false"}, {"y", "n", 
 
 
 @dataclass(frozen=True)
-class Guess:
+class ColumnGuess:
     column: Column
     decimal: Decimal | None = None
     """The decimal mark that the column proves."""
@@ -63,12 +63,12 @@ def holds_codes(table: Table, column: Column) -> bool:
     return not numbers and 2 * weights.filter(whole).sum() > weights.sum()
 
 
-def guess_kind(table: Table, column: Column, numeric: bool = False) -> Guess:
+def guess_kind(table: Table, column: Column, numeric: bool = False) -> ColumnGuess:
     """Fill in the kind and the conventions of `column`. With `numeric`, it is known to hold numbers."""
     cells, stored = table.cells[column.name], table.numbers.get(column.name)
     if stored is not None and (cells.dtype == pl.String or (numeric and not cells.dtype.is_temporal())):
         if stored.count() >= cells.count():
-            return Guess(replace(column, kind="number"))
+            return ColumnGuess(replace(column, kind="number"))
         if (guess := _guess_cells(table, column, cells, numeric)).column.kind != "number":
             return guess
         # A cell that is stored as a number says nothing of how the others are written.
@@ -78,19 +78,19 @@ def guess_kind(table: Table, column: Column, numeric: bool = False) -> Guess:
     if guess.column.kind not in ("date", "time"):
         return guess
     minutes = (zone_offsets(spread(cells.drop_nulls(), SAMPLE_CELLS)).drop_nulls().unique() * 60).round()
-    return Guess(replace(guess.column, typed=True, zones=tuple(sorted(set(minutes.cast(pl.Int64))))))
+    return ColumnGuess(replace(guess.column, typed=True, zones=tuple(sorted(set(minutes.cast(pl.Int64))))))
 
 
-def _guess_cells(table: Table, column: Column, cells: pl.Series, numeric: bool) -> Guess:
+def _guess_cells(table: Table, column: Column, cells: pl.Series, numeric: bool) -> ColumnGuess:
     if numeric and cells.dtype == pl.Duration:
-        return Guess(replace(column, kind="number", unit="s"))
+        return ColumnGuess(replace(column, kind="number", unit="s"))
     if cells.dtype.is_float() and table.format == "csv":
-        return Guess(
+        return ColumnGuess(
             replace(column, kind="number"),
             "." if any(value % 1 > 0 for value in spread(cells, 2_000) if value) else None,
         )
     if (kind := _declared_kind(cells.dtype)) and not (numeric and kind == "category"):
-        return Guess(replace(column, kind=kind))
+        return ColumnGuess(replace(column, kind=kind))
     sample = spread(cells.drop_nulls(), SAMPLE_CELLS)
     if cells.dtype == pl.String and (plain := _plain_numbers(sample, column)):
         return plain
@@ -99,17 +99,17 @@ def _guess_cells(table: Table, column: Column, cells: pl.Series, numeric: bool) 
         # Unlike a stray word among numbers, a third answer among yes and no would pass unnoticed later.
         text, weights = _count(cells, column)
     if text.is_empty():
-        return Guess(replace(column, kind="number"))
+        return ColumnGuess(replace(column, kind="number"))
     if not numeric:
         if _is_boolean(text):
-            return Guess(replace(column, kind="boolean"))
+            return ColumnGuess(replace(column, kind="boolean"))
         if dated := guess_date_or_time(table, column, text, weights):
-            return Guess(dated)
+            return ColumnGuess(dated)
     # A wide table has thousands of categories, which this one test spares all the tests for numbers.
     may_be_number = numeric or text.str.contains(_NUMBER_WITH_ANYTHING).any()
-    guess = _guess_number(table, column, text, weights, numeric) if may_be_number else Guess(column)
+    guess = _guess_number(table, column, text, weights, numeric) if may_be_number else ColumnGuess(column)
     if guess.column.kind == "category" and is_text(column.name, text, weights):
-        return Guess(replace(column, kind="text"))
+        return ColumnGuess(replace(column, kind="text"))
     return guess
 
 
@@ -121,7 +121,7 @@ def _declared_kind(dtype: pl.DataType) -> Kind | None:
     return "boolean" if dtype == pl.Boolean else None if dtype == pl.String else "category"
 
 
-def _plain_numbers(cells: pl.Series, column: Column) -> Guess | None:
+def _plain_numbers(cells: pl.Series, column: Column) -> ColumnGuess | None:
     """The commonest case, decided cheaply: a wide table has thousands of such columns."""
     for decimal in get_args(Decimal):
         if len(cells) and not parse_plain(cells, decimal).has_nulls():
@@ -129,7 +129,7 @@ def _plain_numbers(cells: pl.Series, column: Column) -> Guess | None:
                 return None
             marked = cells.filter(cells.str.contains(decimal, literal=True)).head(100)
             if marked.is_empty() or any(shows_mark(cell, decimal) for cell in marked):
-                return Guess(replace(column, kind="number"), decimal if len(marked) else None)
+                return ColumnGuess(replace(column, kind="number"), decimal if len(marked) else None)
     return None
 
 
@@ -146,7 +146,9 @@ def _is_boolean(text: pl.Series) -> bool:
     return words <= _TRUTH_SETS[0] or (bool(both) and any(words <= known for known in _TRUTH_SETS))
 
 
-def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Series, numeric: bool) -> Guess:
+def _guess_number(
+    table: Table, column: Column, text: pl.Series, weights: pl.Series, numeric: bool
+) -> ColumnGuess:
     unit, with_unit = _guess_unit(text, weights)
     point, comma = parse_numbers(text, ".", unit), parse_numbers(text, ",", unit)
     is_number = point.is_not_null() | comma.is_not_null()
@@ -157,15 +159,17 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
         cure = override(Setting("numeric", [column.name]))
         measured = with_unit or _are_measurements(text, weights)
         if not measured and is_number.any() and (code := _code_among(text, weights, ~is_number)):
-            return Guess(category, remark=Message(f"has codes such as {quoted(code)}", cure))
+            return ColumnGuess(category, remark=Message(f"has codes such as {quoted(code)}", cure))
         if not _is_numeric(weights.filter(is_number), weights.filter(~is_number)) and not measured:
             if 4 * weights.filter(is_number).sum() < weights.sum():
-                return Guess(category)
+                return ColumnGuess(category)
             word = text.filter(~is_number).min()
-            return Guess(category, remark=Message(f"mixes numbers with words such as {quoted(word)}", cure))
+            return ColumnGuess(
+                category, remark=Message(f"mixes numbers with words such as {quoted(word)}", cure)
+            )
         zeros = text.filter(text.str.contains(LEADING_ZERO))
         if len(zeros) and len(text) <= MOST_CODES and not (point % 1 != 0).any():
-            return Guess(category, remark=Message(f"has codes such as {quoted(zeros.min())}", cure))
+            return ColumnGuess(category, remark=Message(f"has codes such as {quoted(zeros.min())}", cure))
     column = replace(
         column,
         kind="number",
@@ -175,9 +179,9 @@ def _guess_number(table: Table, column: Column, text: pl.Series, weights: pl.Ser
     only_point, only_comma = (int(weights.filter(is_number & v.is_null()).sum()) for v in (comma, point))
     if only_point or only_comma:
         decimal: Decimal = "," if only_comma > only_point else "."
-        return Guess(column, decimal, marks=_marks_in(text.filter(is_number)))
+        return ColumnGuess(column, decimal, marks=_marks_in(text.filter(is_number)))
     differing = text.filter(point != comma)
-    return Guess(
+    return ColumnGuess(
         column, ambiguous=str(differing.min()) if len(differing) else None, marks=_marks_in(differing)
     )
 

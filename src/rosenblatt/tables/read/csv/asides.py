@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 
-from rosenblatt.tables.read.header import Body, Row, look_of
+from rosenblatt.tables.read.first_row import Body, Row, look_of
 
 MOST_HEADING_ROWS, MOST_NOTES = 4, 30
 FEWEST_CATEGORY_CELLS, MOST_SINGLE_CATEGORIES = 4, 0.1

@@ -8,7 +8,7 @@ from statistics import fmean, mode
 from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.numbers import looks_numeric
 from rosenblatt.tables.read.csv.records import Dialect, Record, end_of_records, split_records
-from rosenblatt.tables.read.header import known_names
+from rosenblatt.tables.read.first_row import known_names
 from rosenblatt.tables.table import Hints, name_key
 
 # In order of preference: a comma or a space is the likeliest to be part of a cell.

@@ -15,8 +15,8 @@ from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.read.csv.dialect import guess_dialect
 from rosenblatt.tables.read.csv.escaping import unescaped
 from rosenblatt.tables.read.csv.records import Dialect, Record, split_records
-from rosenblatt.tables.read.header import Row
-from rosenblatt.tables.read.heading import Heading, find_heading
+from rosenblatt.tables.read.first_row import Row
+from rosenblatt.tables.read.preamble import Preamble, find_preamble
 from rosenblatt.tables.read.text import Text
 from rosenblatt.tables.read.trimming import Trimming, without_thin_end
 from rosenblatt.tables.table import Description, Hints, Role, check_width, column_names, resolve
@@ -60,7 +60,7 @@ def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
     dialect = guess_dialect(lines, guessing, hints)
     records = [record for record in split_records(lines, dialect, text.line) if record.cells]
     check_width(max((len(record.cells) for record in records), default=0), source)
-    heading = find_heading(records, options, hints, source)
+    heading = find_preamble(records, options, hints, source)
     rows = [record.cells for record in heading.body]
     width = Counter(map(len, without_thin_end(rows) or [heading.header or records[0].cells])).most_common(1)[
         0
@@ -89,7 +89,7 @@ def guess_layout(text: Text, options: ReadOptions, hints: Hints) -> Layout:
     )
 
 
-def _description(text: Text, dialect: Dialect, options: ReadOptions, heading: Heading) -> Description:
+def _description(text: Text, dialect: Dialect, options: ReadOptions, heading: Preamble) -> Description:
     word = next((name for name, mark in SEPARATOR_NAMES.items() if mark == dialect.separator), None)
     cut = f"{word or repr(dialect.separator)}-separated" if dialect.separator else "one column"
     quoting = {"'": "single quotes around cells", "": "quotation marks as text"}.get(dialect.quote)
@@ -105,7 +105,7 @@ def _description(text: Text, dialect: Dialect, options: ReadOptions, heading: He
     )
 
 
-def _fit_header(heading: Heading, width: int, dialect: Dialect, source: str) -> Row:
+def _fit_header(heading: Preamble, width: int, dialect: Dialect, source: str) -> Row:
     """The header, with a cell for each of the rows' cells."""
     header, rows = heading.header or [], [record.cells for record in heading.body]
     if dialect.separator == " " and header[0] == "#" and len(header) == width + 1:

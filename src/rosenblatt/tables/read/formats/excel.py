@@ -13,7 +13,7 @@ from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.read.csv.records import Record
 from rosenblatt.tables.read.files import File
 from rosenblatt.tables.read.formats import Piece
-from rosenblatt.tables.read.heading import find_heading
+from rosenblatt.tables.read.preamble import find_preamble
 from rosenblatt.tables.read.text import FIRST_LINES
 from rosenblatt.tables.read.trimming import Trimming, is_blank
 from rosenblatt.tables.table import Description, Hints, Table, column_names
@@ -35,7 +35,7 @@ def _read(content: Callable[[], bytes], options: ReadOptions, hints: Hints, sour
     sheet = choose_sheet(io.BytesIO(content()), options.sheet, source)
     skip = options.skip or 0
     first_rows = enumerate(sheet.grid.slice(skip, FIRST_LINES).fill_null("").iter_rows(), skip + 1)
-    heading = find_heading([Record(line, list(row)) for line, row in first_rows], options, hints, source)
+    heading = find_preamble([Record(line, list(row)) for line, row in first_rows], options, hints, source)
     above = max(heading.first_line - 1, skip)
     header, body = heading.header or [""] * sheet.grid.width, sheet.filled_below(above, sheet.grid)
     margin = next((j for j, column in enumerate(body) if header[j] or not is_blank(column).all()), 0)

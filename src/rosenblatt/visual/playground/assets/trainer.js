@@ -162,12 +162,12 @@ class Adaline extends Trainer {
 /** Perceptron(standardize=False, shuffle=False), before it scales its result. See kernels/margin.py. */
 class Averaged extends Trainer {
   static SURE = 0.25; // a point with less doubt than this is beyond the margin
-  #surprise = 0;
+  #sumSquaredUpdates = 0;
   #lags = ZEROS;
 
   constructor(points, { margin }) {
     super(points, ZEROS);
-    const columns = columnsOf(points).map(tamed);
+    const columns = columnsOf(points).map(clipped);
     const squareLength = 1 + columns.flat().reduce((sum, value) => sum + value * value, 0) / points.length;
     this.biasInput = Math.sqrt(squareLength);
     this.firstStep = 16 / margin / squareLength;
@@ -183,8 +183,8 @@ class Averaged extends Trainer {
     this.doubt = 1 / (1 + Math.exp(signOf(point) * score));
     if (uniform(0, this.visits) * Averaged.SURE >= this.doubt) return 0;
     const size = Math.max(this.doubt, Averaged.SURE) * Math.min(1, 2 * this.biasInput / Math.hypot(point[0], point[1]));
-    this.#surprise += size * size;
-    return signOf(point) * size * this.firstStep / Math.sqrt(1 + this.#surprise / this.patience);
+    this.#sumSquaredUpdates += size * size;
+    return signOf(point) * size * this.firstStep / Math.sqrt(1 + this.#sumSquaredUpdates / this.patience);
   }
 
   add(change) {
@@ -228,7 +228,7 @@ function leaderOf(trainers) {
 }
 
 /** The values, each moved to within four typical deviations of their median. */
-function tamed(values) {
+function clipped(values) {
   const sorted = (numbers) => Float64Array.from(numbers).sort(), median = sorted(values)[values.length >> 1];
   const deviations = sorted(values.map((value) => Math.abs(value - median)).filter(Boolean));
   const reach = 4 * (deviations[Math.floor(0.75 * (deviations.length - 1))] ?? 0);

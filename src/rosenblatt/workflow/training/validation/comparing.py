@@ -27,7 +27,7 @@ MOST_CLASSES_FOR_HINT, GROUPS_FOR_HINT = 50, 32
 
 
 @dataclass(frozen=True)
-class Budget:
+class ComparisonBudget:
     """How large a comparison is, and how far the units must lead in it."""
 
     rows: int
@@ -40,12 +40,12 @@ class Budget:
         return min(self.rows, max(self.cells // (len(schema.columns) or 100), FEWEST_ROWS_FOR_HINT))
 
 
-THOROUGH = Budget(40_000, 2**22, 2000, 0.01, 2.0)
-QUICK = Budget(4000, 2**17, 2000, 0.03, 3.0)
+THOROUGH = ComparisonBudget(40_000, 2**22, 2000, 0.01, 2.0)
+QUICK = ComparisonBudget(4000, 2**17, 2000, 0.03, 3.0)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     """Both models on the same rows, which neither has been fitted on."""
 
     rows: int
@@ -57,7 +57,7 @@ class Comparison:
     """Clearly, and not by chance."""
 
 
-def compare(split: Split) -> Comparison | None:
+def compare(split: Split) -> ModelComparison | None:
     """On validation rows among the kept ones, so that the holdout can still measure the model that wins."""
     schema, n_classes = split.labelled.schema, len(split.labels.names)
     sample = [] if _is_all_text(schema) else split.sample("kept", THOROUGH.rows_for(schema))
@@ -82,7 +82,7 @@ def compare(split: Split) -> Comparison | None:
     return _judge(joined(*held), validate(Perceptron), validate(AssociationPerceptron), THOROUGH)
 
 
-def hint(twin: TableModel, split: Split) -> Comparison | None:
+def hint(twin: TableModel, split: Split) -> ModelComparison | None:
     """A few units on a sample, if they clearly beat the default model's twin on the held-out rows."""
     schema, n_classes, line = split.labelled.schema, len(split.labels.names), twin.estimator
     if (
@@ -110,7 +110,9 @@ def _fitted(model: Any, encoding: Encoding, block: Block, n_classes: int) -> Any
         return model.fit_source(InMemory(block), np.arange(n_classes), encoding.features)
 
 
-def _judge(rows: Block, line_logs: np.ndarray, units_logs: np.ndarray, budget: Budget) -> Comparison:
+def _judge(
+    rows: Block, line_logs: np.ndarray, units_logs: np.ndarray, budget: ComparisonBudget
+) -> ModelComparison:
     """From each model's log-probabilities. The test is paired, and the rows of a group count as one in it."""
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
     weights, both = weights / weights.sum(), np.array([line_logs, units_logs])
@@ -121,4 +123,4 @@ def _judge(rows: Block, line_logs: np.ndarray, units_logs: np.ndarray, budget: B
     error = float(np.linalg.norm(leads if groups is None else np.bincount(groups, leads)))
     better = line_loss - units_loss > max(budget.least_lead * line_loss, budget.standard_errors * error)
     line_accuracy, units_accuracy = (right @ weights).tolist()
-    return Comparison(len(rows), line_accuracy, units_accuracy, line_loss, units_loss, better)
+    return ModelComparison(len(rows), line_accuracy, units_accuracy, line_loss, units_loss, better)

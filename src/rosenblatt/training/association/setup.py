@@ -12,37 +12,32 @@ from rosenblatt.predictors.compiled import count_lanes
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import MOST_DEPTH, Wiring
 from rosenblatt.training.association.inputs import BoundedInputs
-from rosenblatt.training.association.rule import Pace, UnitRule
+from rosenblatt.training.association.rule import StepSizes, UnitRule
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.loop import run_to_stop
 from rosenblatt.training.margin.loss import LossStopping
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.rule import MarginRule, Steps
+from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
 from rosenblatt.training.targets import Classes
-
-USUAL_GROUPS, LEAST_GROUPS, LEAST_DEPTH = 256, 16, 4
-MANY_ROWS = 2000  # with these, half the groups do as well: each is better chosen, and less noisy
-ROWS_PER_UNIT = 4
-USUAL_MOST_WEIGHTS, MOST_WEIGHTS = 2**21, 2**25  # 8 MB and 128 MB
-MOST_LINE_EPOCHS = 1000
 
 
 def choose_shape(
     n_groups: int | Literal["auto"], depth: int | Literal["auto"], n_rows: int, n_scores: int
 ) -> tuple[int, int]:
     """The number of groups and their depth. Many classes get fewer units, which bounds the memory."""
-    usual = USUAL_GROUPS if n_rows < MANY_ROWS else USUAL_GROUPS // 2
-    room = USUAL_MOST_WEIGHTS // count_lanes(n_scores)
+    usual = TUNING.usual_groups if n_rows < TUNING.many_rows else TUNING.usual_groups // 2
+    room = TUNING.usual_most_weights // count_lanes(n_scores)
     if depth == "auto":
-        wanted = min(round(math.log2(n_rows / ROWS_PER_UNIT)), MOST_DEPTH)
+        wanted = min(round(math.log2(n_rows / TUNING.rows_per_unit)), MOST_DEPTH)
         fitting = int(room // (usual if n_groups == "auto" else n_groups)).bit_length() - 1
-        depth = max(min(wanted, fitting), LEAST_DEPTH)
+        depth = max(min(wanted, fitting), TUNING.least_depth)
     if n_groups == "auto":
-        n_groups = max(min(room >> depth, usual), LEAST_GROUPS)
-    if (n_weights := int(n_groups) * 2 ** int(depth) * count_lanes(n_scores)) > MOST_WEIGHTS:
+        n_groups = max(min(room >> depth, usual), TUNING.least_groups)
+    if (n_weights := int(n_groups) * 2 ** int(depth) * count_lanes(n_scores)) > TUNING.most_weights:
         raise InputError(
-            f"The units would need {n_weights:,} weights, and the limit is {MOST_WEIGHTS:,}. Lower ",
+            f"The units would need {n_weights:,} weights, and the limit is {TUNING.most_weights:,}. Lower ",
             Setting("n_units"),
             " or ",
             Setting("depth"),
@@ -52,11 +47,11 @@ def choose_shape(
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class TrainingSetup:
     """`steps` are those of a plain line. The units test only the `allowed` columns."""
 
     inputs: BoundedInputs
-    steps: Steps
+    steps: UpdateSettings
     stats: ColumnStats
     allowed: np.ndarray
     n_rows: int
@@ -72,13 +67,13 @@ class Work:
         zeros = Weights.zeros(self.target.n_scores, len(self.allowed))
         return Memory(zeros, zeros)
 
-    def unit_rule(self, pace: Pace, counts: np.ndarray, wiring: Wiring | None = None) -> UnitRule:
-        return UnitRule(self.inputs, self.steps, self._no_past(), pace, counts, wiring)
+    def unit_rule(self, step_sizes: StepSizes, counts: np.ndarray, wiring: Wiring | None = None) -> UnitRule:
+        return UnitRule(self.inputs, self.steps, self._no_past(), step_sizes, counts, wiring)
 
     def line_rule(self) -> MarginRule:
         return MarginRule(self.inputs, self.steps, self._no_past())
 
-    def fit_line(self, source: Source, most_epochs: int = MOST_LINE_EPOCHS) -> MarginRule:
+    def fit_line(self, source: Source, most_epochs: int = TUNING.most_line_epochs) -> MarginRule:
         """Train a plain line, as `Perceptron` does."""
         rule = self.line_rule()
         stopping = LossStopping(most_epochs, source, rule, patience=0)

@@ -13,7 +13,7 @@ from rosenblatt.tables.options import ReadOptions
 from rosenblatt.tables.parse.cells import PADDING
 from rosenblatt.tables.read.csv.asides import count_heading_rows
 from rosenblatt.tables.read.csv.records import Record
-from rosenblatt.tables.read.header import Body, Row, is_header, known_names
+from rosenblatt.tables.read.first_row import Body, Row, is_header, known_names
 from rosenblatt.tables.table import Hints, Role, name_key
 
 MOST_TITLE_ROWS = 50
@@ -31,7 +31,7 @@ _ORANGE_ROLES: dict[str, Role] = {
 
 
 @dataclass(frozen=True)
-class Heading:
+class Preamble:
     header: Row | None
     body: Sequence[Record]
     """The records below it."""
@@ -47,7 +47,7 @@ class Heading:
         return Message("with a header" if named else "with no header", override(Setting("header", not named)))
 
 
-def find_heading(records: Sequence[Record], options: ReadOptions, hints: Hints, source: str) -> Heading:
+def find_preamble(records: Sequence[Record], options: ReadOptions, hints: Hints, source: str) -> Preamble:
     """Judge the first records of a file, without its empty lines."""
     filled = [record for record in records if any(map(str.strip, record.cells))]
     if not filled and not (records and hints.every_row):
@@ -81,7 +81,7 @@ def find_heading(records: Sequence[Record], options: ReadOptions, hints: Hints, 
         taken = f"{source}: the header takes lines {filled[start].line} to {first_line - 1}"
         notices.append(Message(taken, override(Setting("header", True)) if n_more else "", "."))
     body = [record for record in filled if record.line >= first_line]
-    return Heading(header, body, first_line, roles or {}, tuple(notices))
+    return Preamble(header, body, first_line, roles or {}, tuple(notices))
 
 
 def _find_start(rows: Sequence[Row], options: ReadOptions, hints: Hints) -> tuple[int, bool]:
