@@ -13,7 +13,7 @@ import rosenblatt
 LAYERS = [
     *("__main__", "cli", "demos", "visual", "workflow", "scale", "storage", "tables"),
     *("datasets", "separability", "models", "training", "predictors", "kernels"),
-    *("features", "matrices", "scores", "threads", "destinations", "errors", "messages"),
+    *("features", "matrices", "scores", "threads", "destinations", "errors", "display", "messages"),
     "version",
 ]
 PACKAGE = Path(rosenblatt.__file__).parent

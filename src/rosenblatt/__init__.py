@@ -24,16 +24,24 @@ if TYPE_CHECKING:
     from rosenblatt.storage.model_file import load as load
     from rosenblatt.storage.model_file import save as save
     from rosenblatt.training.recording import Recorder as Recorder
+    from rosenblatt.workflow.checking import check as check
+    from rosenblatt.workflow.classifier import TableClassifier as TableClassifier
+    from rosenblatt.workflow.evaluation import evaluate as evaluate
+    from rosenblatt.workflow.prediction import predict as predict
+    from rosenblatt.workflow.training.run import train as train
+    from rosenblatt.workflow.updating import update as update
 
 _HOMES = {
     **{entry.class_name: f"models.{name}" for name, entry in _MODELS.items() if entry.public},
     "InputError": "errors",
     "RareClassWarning": "errors",
     "Recorder": "training.recording",
+    "TableClassifier": "workflow.classifier",
     "TableWarning": "errors",
     "check_separability": "separability",
     "load": "storage.model_file",
     "save": "storage.model_file",
+    **dict.fromkeys(("train", "predict", "evaluate", "update", "check"), "workflow"),
 }
 _MODULES = ("datasets", "visual")
 

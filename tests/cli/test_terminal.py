@@ -5,6 +5,7 @@ import warnings
 import pytest
 
 from rosenblatt.cli import terminal
+from rosenblatt.display import Grid
 from rosenblatt.training.progress import Progress
 
 
@@ -34,5 +35,5 @@ def test_progress_goes_to_standard_error(on_terminal, capsys, monkeypatch):
 
 
 def test_tables_align_wide_characters(capsys):
-    terminal.say_table(("name", "n"), [("日本", "1"), ("a", "10")])
+    terminal.say(Grid(("name", "n"), [("日本", "1"), ("a", "10")]))
     assert capsys.readouterr().out == "  name   n\n  日本   1\n  a     10\n"

@@ -6,9 +6,7 @@ from typing import Annotated, Any
 
 from rosenblatt.cli.options import flag
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting
-from rosenblatt.models.base.settings import one_of
-from rosenblatt.models.entries import Entry
+from rosenblatt.models.entries import Entry, Parameter
 
 ClassWeight = Annotated[
     list[str] | None,
@@ -29,9 +27,9 @@ def setting_flags(models: Models) -> Callable[..., Settings]:
     """A group with a flag for each parameter that has help. Its value is the settings that were given."""
 
     def given(**values: Any) -> Settings:
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: _typed(value, names[name]) for name, value in values.items() if value is not None}
 
-    names = {name: None for entry in models.values() for name, own in entry.parameters.items() if own.help}
+    names = {name: own for entry in models.values() for name, own in entry.parameters.items() if own.help}
     given.__signature__ = inspect.Signature([_flag_for(name, models) for name in names])  # type: ignore[attr-defined]
     return given
 
@@ -52,29 +50,6 @@ def _flag_for(name: str, models: Models) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def build_estimator(
-    models: Models, model: str, settings: Settings, seed: int, auto: bool = False, by_hand: bool = False
-) -> Any:
-    """An unfitted estimator, or "auto" if that is allowed. A setting that it does not have is an error.
-
-    A run that is to be checked `by_hand` is exact, unless the settings say otherwise.
-    """
-    one_of(*models, *["auto"] * auto).check("estimator", model)
-    parameters = models[model].parameters if model in models else {}
-    values: Settings = {"exact": True} if by_hand and "exact" in parameters else {}
-    for name, given in settings.items():
-        if name not in parameters:
-            others = ", ".join(entry.name for entry in models.values() if name in entry.parameters)
-            raise InputError(
-                Setting(name), f" does not apply to --model {model}. It is for --model {others}."
-            )
-        if parameters[name].is_tuple:
-            values[name] = tuple(each for each in map(_value, given.split(",")) if each not in (None, ""))
-        else:
-            values[name] = _value(given) if isinstance(given, str) else given
-    return models[model].load()(random_state=seed, **values) if model in models else model
-
-
 def parse_class_weight(entries: list[str] | None) -> Any:
     """The value of `class_weight` that `--class-weight` stands for."""
     if not entries:
@@ -87,6 +62,14 @@ def parse_class_weight(entries: list[str] | None) -> Any:
             "--class-weight takes balanced, none, or LABEL=WEIGHT once for each class to change."
         )
     return weights
+
+
+def _typed(given: str | bool, parameter: Parameter) -> Any:
+    if isinstance(given, bool):
+        return given
+    if parameter.is_tuple:
+        return tuple(each for each in map(_value, given.split(",")) if each not in (None, ""))
+    return _value(given)
 
 
 def _value(text: str) -> Any:

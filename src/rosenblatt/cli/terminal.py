@@ -9,11 +9,12 @@ import logging
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rosenblatt.cli.spelling import with_flags
+from rosenblatt.display import Grid, text_lines
 from rosenblatt.errors import InputError, message_of
 from rosenblatt.messages import printable
 from rosenblatt.training.progress import Callback
@@ -22,9 +23,9 @@ SECONDS_BETWEEN_REDRAWS = 0.1
 SECONDS_BETWEEN_LOG_LINES = 5.0
 
 
-def say(*lines: str) -> None:
-    for line in lines:
-        print(_shown(line, sys.stdout))
+def say(*layout: str | Grid) -> None:
+    for line in text_lines(layout, lambda text: _shown(text, sys.stdout)):
+        print(line)
 
 
 def notice(*texts: str) -> None:
@@ -50,18 +51,6 @@ def say_csv(frame: Any, header: bool, escape_formulas: bool) -> int:
         sys.stdout.buffer.write(text.getvalue())
         sys.stdout.buffer.flush()
     return escaped
-
-
-def say_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> None:
-    """Aligned columns, never wrapped or cut. Those at the positions `left` are flush left."""
-    from rich.cells import cell_len
-
-    lines = [[_shown(cell, sys.stdout) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = [cell + gaps[j] if j in left else gaps[j] + cell for j, cell in enumerate(line)]
-        print("  ".join(["", *cells]).rstrip())
 
 
 @contextmanager

@@ -27,7 +27,8 @@ def save(model: Any, path: StrPath, *, trainable: bool = True) -> None:
 
     Parameters
     ----------
-    model : estimator or TableModel
+    model : estimator, TableModel or TableClassifier
+        A `TableClassifier` is saved as its `TableModel`.
     path : str or path
     trainable : bool, default=True
         If False, leave out what only `partial_fit` and a warm start need. The file is smaller.
@@ -47,12 +48,16 @@ def save(model: Any, path: StrPath, *, trainable: bool = True) -> None:
 
 def contents_of(model: Any, trainable: bool = True) -> tuple[dict[str, Any], Any]:
     """The sections and the table that `write_contents` takes."""
+    model = getattr(model, "model_", model)  # of a TableClassifier
     estimator, table = model, None
     if hasattr(model, "to_metadata"):
         estimator, table = model.estimator, model.to_metadata()
     kind = type(estimator).__name__
     if kind not in BY_CLASS_NAME or type(estimator) is not BY_CLASS_NAME[kind].load():
-        raise InputError(f"save takes one of rosenblatt's own models, not a {kind}.")
+        raise InputError(
+            f"save takes one of rosenblatt's own models, once it is fitted, not a {kind}. "
+            "Of what train or update returns, save the model."
+        )
     estimator._require_fitted()
     parts = {part: estimator._part(part) for part in _parts(trainable and estimator._can_go_on())}
     return {"estimator": kind, "settings": estimator.get_params(), **parts}, table

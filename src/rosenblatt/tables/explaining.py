@@ -71,6 +71,25 @@ class Explanation:
     rest: float
 
 
+class Explanations(list[Explanation]):
+    """A list with an explanation for each row."""
+
+    def to_frame(self) -> pl.DataFrame:
+        """A Polars frame with a line for each reason, the strongest of each row first.
+
+        `row` counts from 0. A row that has no reason has one line, with nulls for the reason.
+        """
+        counts = [max(len(each.reasons), 1) for each in self]
+        names = ("prediction", "favours", "score", "baseline", "rest")
+        by_row = pl.DataFrame({name: [getattr(each, name) for each in self] for name in names})
+        reasons = [vars(own) if own else {} for each in self for own in each.reasons or [None]]
+        by_reason = pl.DataFrame(
+            reasons, {"column": str, "value": str, "is_word": bool, "contribution": float}
+        )
+        lines = by_row.with_row_index("row")[np.repeat(np.arange(len(self)), counts)]
+        return lines.cast({"row": pl.Int64}).hstack(by_reason)
+
+
 def require_explainable(estimator: Any) -> None:
     if not isinstance(estimator.predictor_, AdditivePredictor):
         raise InputError(

@@ -22,9 +22,9 @@ from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
-from rosenblatt.tables.explaining import Explanation, find_reasons, require_explainable
+from rosenblatt.tables.explaining import Explanation, Explanations, find_reasons, require_explainable
 from rosenblatt.tables.goals import Goal
-from rosenblatt.tables.options import ReadOptions
+from rosenblatt.tables.options import ReadOptions, reading_for
 from rosenblatt.tables.parse.rows import Rows
 
 Threshold = float | tuple[float, ...]
@@ -35,7 +35,7 @@ class TableModel:
     """A model that predicts straight from a data frame or a file with the original columns.
 
     It reads data as the command does. The notices, such as a count of unseen categories, are given as
-    warnings of the class `TableWarning`.
+    warnings of the class `TableWarning`. A method that takes `options` takes their fields as keywords too.
 
     Attributes
     ----------
@@ -130,15 +130,17 @@ class TableModel:
     def intercept_(self) -> np.ndarray:
         return self.fitted.intercept_
 
-    def encode(self, data: Any, options: ReadOptions | None = None) -> Any:
+    def encode(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> Any:
         """The matrix that the estimator takes, with a row for each row of `data`."""
-        return stacked(list(self._blocks(data, options)))
+        return stacked(list(self._blocks(data, options, keywords)))
 
-    def _blocks(self, data: Any, options: ReadOptions | None) -> Iterator[Any]:
-        if options is None and (matrix := self._one_row.encode(data)) is not None:
+    def _blocks(self, data: Any, options: ReadOptions | None, keywords: dict[str, Any]) -> Iterator[Any]:
+        if options is None and not keywords and (matrix := self._one_row.encode(data)) is not None:
             yield matrix
             return
-        pieces = AlignedPieces(data, options, self.encoding, self.labels.known)
+        pieces = AlignedPieces(
+            data, reading_for(self.predict, options, keywords), self.encoding, self.labels.known
+        )
         for _, rows in pieces:
             yield self.encoding.encode(rows)
         pieces.warn()
@@ -151,22 +153,22 @@ class TableModel:
         """Without the cells that were remembered, which are the callers' data."""
         return {name: value for name, value in vars(self).items() if name != "_one_row"}
 
-    def decision_function(self, data: Any, options: ReadOptions | None = None) -> np.ndarray:
+    def decision_function(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """With two classes, one score a row, which favours the second; otherwise a score for each class."""
-        return np.concatenate(list(map(self.scores, self._blocks(data, options))))
+        return np.concatenate(list(map(self.scores, self._blocks(data, options, keywords))))
 
-    def predict(self, data: Any, options: ReadOptions | None = None) -> np.ndarray:
+    def predict(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """The class of each row of a data frame, or of anything else that `read_table` takes."""
-        return self.classes_[self.decide(self.decision_function(data, options))]
+        return self.classes_[self.decide(self.decision_function(data, options, **keywords))]
 
-    def predict_proba(self, data: Any, options: ReadOptions | None = None) -> np.ndarray:
+    def predict_proba(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """The probability of each class, in the order of `classes_`. The threshold does not change them."""
         self.require_probabilities()
-        return probabilities(self.decision_function(data, options))
+        return probabilities(self.decision_function(data, options, **keywords))
 
     def explain(
-        self, data: Any, top: int | None = 3, options: ReadOptions | None = None
-    ) -> list[Explanation]:
+        self, data: Any, top: int | None = 3, options: ReadOptions | None = None, **keywords: Any
+    ) -> Explanations:
         """Each row's `top` strongest reasons, by column and value or by word. With None, all of them.
 
         Examples
@@ -177,12 +179,14 @@ class TableModel:
         >>> found.prediction, str(found.reasons[0])
         ('owl', 'kg = 1.5')
         """
-        pieces = AlignedPieces(data, options, self.encoding, self.labels.known)
+        pieces = AlignedPieces(
+            data, reading_for(self.explain, options, keywords), self.encoding, self.labels.known
+        )
         found = [
             each for _, rows in pieces for each in self.explain_rows(rows, self.encoding.encode(rows), top)
         ]
         pieces.warn()
-        return found
+        return Explanations(found)
 
     def explain_rows(self, rows: Rows, matrix: Any, top: int | None) -> Iterator[Explanation]:
         """`explain` for rows that are already parsed, and encoded as `matrix`."""
@@ -266,7 +270,7 @@ def check_goal(goal: Goal, labels: Labels) -> None:
     if goal != Goal("score", 0) and len(labels.names) != 2:
         raise InputError(
             Setting("threshold"),
-            f" needs two classes, and there are {len(labels.names)}. Choose one with ",
+            f" needs two classes, and there are {len(labels.names)}. Train one against the rest with ",
             Setting("positive", ...),
             ".",
         )

@@ -1,12 +1,13 @@
 """What a user can say about a table, to override a guess."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+import difflib
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeVar, get_args
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting
-from rosenblatt.tables.read.formats import FORMATS
+from rosenblatt.messages import Setting, quoted
 
 Decimal = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -63,11 +64,7 @@ class ReadOptions:
     not_na: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name, choices in (
-            ("format", FORMATS),
-            ("decimal", get_args(Decimal)),
-            ("dates", get_args(DateOrder)),
-        ):
+        for name, choices in (("decimal", get_args(Decimal)), ("dates", get_args(DateOrder))):
             if getattr(self, name) not in (None, *choices):
                 raise InputError(Setting(name), f" must be one of {', '.join(map(repr, choices))}.")
         for name in ("separator", "quote"):
@@ -130,6 +127,44 @@ class ColumnOptions:
             raise InputError(*both, " are two ways to choose the held-out rows. Give one.")
         for name in ("drop", "keep", "numeric", "categorical", "text"):
             object.__setattr__(self, name, _as_tuple(getattr(self, name)))
+
+
+Options = TypeVar("Options", ReadOptions, ColumnOptions)
+READING_KEYWORDS = tuple(field.name for field in fields(ReadOptions))
+COLUMN_KEYWORDS = tuple(field.name for field in fields(ColumnOptions))
+
+
+def with_keywords(kind: type[Options], options: Options | None, keywords: Mapping[str, Any]) -> Options:
+    """The `options`, overridden by those of the keywords that are theirs.
+
+    >>> with_keywords(ColumnOptions, ColumnOptions(target="y"), {"drop": "id", "depth": 3}).drop
+    ('id',)
+    """
+    if options is not None and not isinstance(options, kind):
+        raise InputError(
+            f"A {type(options).__name__} was given in place of {kind.__name__}. Pass options as keywords."
+        )
+    own = {field.name: keywords[field.name] for field in fields(kind) if field.name in keywords}
+    return replace(options or kind(), **own)
+
+
+def check_keywords(call: Callable[..., Any], keywords: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse a keyword that is not `known`, and suggest one of those or of the call's own parameters."""
+    for keyword in keywords:
+        if keyword not in known:
+            parameters = inspect.signature(call).parameters.values()
+            names = [*(own.name for own in parameters if own.kind != own.VAR_KEYWORD), *known]
+            close = difflib.get_close_matches(keyword, names, 1, 0.7)
+            cure = f"The closest is {close[0]}" if close else f"It takes {', '.join(dict.fromkeys(names))}"
+            raise InputError(f"{call.__name__} has no setting {quoted(keyword)}. {cure}.")
+
+
+def reading_for(
+    call: Callable[..., Any], reading: ReadOptions | None, keywords: Mapping[str, Any]
+) -> ReadOptions:
+    """For a call whose further keywords all say how to read."""
+    check_keywords(call, keywords, READING_KEYWORDS)
+    return with_keywords(ReadOptions, reading, keywords)
 
 
 def _as_tuple(given: Any) -> tuple[Any, ...]:

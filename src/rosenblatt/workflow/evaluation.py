@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.display import Displayed, Layout
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted, listed, quoted
 from rosenblatt.tables import ReadOptions, TableModel
@@ -15,12 +16,15 @@ from rosenblatt.tables.align.pieces import MOST_UNSEEN_KEPT, AlignedPieces
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import respellings
+from rosenblatt.tables.options import reading_for
 from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details
 from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.prediction import as_table_model
 
 
-@dataclass(frozen=True)
-class Evaluation(Metrics):
+@dataclass(frozen=True, repr=False)
+class Evaluation(Displayed, Metrics):
     source: str
     unlabelled_rows: int
     notices: tuple[str, ...]
@@ -28,11 +32,20 @@ class Evaluation(Metrics):
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
+    def layout(self) -> Layout:
+        yield accuracy_line("Accuracy", self)
+        yield from lay_out_details(self, "these rows")
+
 
 def evaluate(
-    model: TableModel, data: Any, *, threshold: float | str | None = None, reading: ReadOptions | None = None
+    model: TableModel,
+    data: Any,
+    *,
+    threshold: float | str | None = None,
+    reading: ReadOptions | None = None,
+    **options: Any,
 ) -> Evaluation:
-    """Do what `rosenblatt evaluate` does. `data` and `threshold` are as for `predict`.
+    """Do what `rosenblatt evaluate` does. The parameters are as for `predict`.
 
     Examples
     --------
@@ -41,7 +54,7 @@ def evaluate(
     >>> evaluate(model, {"kg": [8, 2, 10], "bird": ["albatross", "owl", "owl"]}).confusion
     ((1, 0), (1, 1))
     """
-    model = model.with_threshold(threshold)
+    model, reading = as_table_model(model).with_threshold(threshold), reading_for(evaluate, reading, options)
     test = RowsToMeasure(data, reading, model.encoding, model.labels)
     outcomes = reduce(operator.add, (measure(model, rows, codes) for rows, codes in test))
     metrics = outcomes.metrics(model.labels.names)

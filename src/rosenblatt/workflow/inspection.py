@@ -6,14 +6,35 @@ from typing import Any, Self
 
 import numpy as np
 
+from rosenblatt.display import JSON, Displayed, Grid, Layout
+from rosenblatt.messages import Message, Setting, counted, listed, quoted
+from rosenblatt.models.base.settings import COUNT
 from rosenblatt.scores import fires_at_zero
 from rosenblatt.tables import TableModel
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.encode.words import is_word
 from rosenblatt.workflow.effects.fragments import with_fragments
+from rosenblatt.workflow.layouts.effects import lay_out_effects
+from rosenblatt.workflow.prediction import as_table_model
 
 MOST_WORDS = 10
+_KINDS = {
+    "number": "numeric",
+    "category": "categorical",
+    "boolean": "true/false",
+    "date": "date",
+    "time": "time",
+    "text": "free text",
+}
+_STOPS = {
+    "clean_epoch": "an epoch needed no update",
+    "tol": Message("an epoch changed less than ", Setting("tol")),
+    "no_improvement": "more epochs had stopped helping",
+    "early_stopping": "validation rows chose when to stop",
+    "max_iter": Message("it reached ", Setting("max_iter")),
+}
+_THE_REST = Message(Setting("top"), " and ", JSON)
 
 
 @dataclass(frozen=True)
@@ -62,8 +83,22 @@ class Facts:
         )
 
 
-@dataclass(frozen=True)
-class Inspection(Facts):
+def lay_out_facts(facts: Facts) -> Layout:
+    kinds = ", ".join(f"{count:,} {_KINDS[kind]}" for kind, count in facts.columns.items())
+    yield f"Columns: {kinds}, encoded as {counted(facts.features, 'feature')}."
+    yield f"Target: {quoted(facts.target)}, with {len(facts.classes):,} classes: {listed(facts.classes)}."
+    if facts.positive is not None:
+        above = f"which is predicted {'at or ' * facts.positive_at_threshold}above {facts.threshold:.4g}"
+        yield f"Positive scores favour {quoted(facts.positive)}, {above}."
+    if facts.thresholds is not None:
+        yield Message("Each class has a threshold, which is taken off its score. ", JSON, " lists them.")
+    if facts.epochs:
+        reason = _STOPS.get(facts.stop_reason, facts.stop_reason.replace("_", " "))
+        yield Message(f"{facts.model} stopped after {counted(facts.epochs, 'epoch')}: ", reason, ".")
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection(Displayed, Facts):
     settings: dict[str, Any]
     kinds: dict[str, str]
     """The kind of each column that the model needs."""
@@ -75,14 +110,55 @@ class Inspection(Facts):
     """For a linear model, by column of free text and then by class, the words that favour it most."""
     text_features: frozenset[str]
     """The features in `weights` that come from free text."""
+    top: int
+    """The most weights, columns or rules that the summary lists."""
 
     def to_json(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name != "text_features"}
+        own = {name: value for name, value in vars(self).items() if name not in ("text_features", "top")}
         return own | {"effects": self.effects and self.effects.to_json()}
 
+    def layout(self) -> Layout:
+        yield from lay_out_facts(self)
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        yield f"Settings: {settings or 'none'}"
+        if self.weights is not None and self.intercept is not None:
+            yield from self._lay_out_words()
+            yield from self._lay_out_weights(self.weights, self.intercept)
+            return
+        columns = listed(self.kinds, self.top)
+        yield f"It needs the columns {columns}." if self.kinds else "It takes LIBSVM data."
+        if self.effects:
+            yield from lay_out_effects(self.effects, self.top)
 
-def inspect(model: TableModel) -> Inspection:
-    """Do what `rosenblatt inspect` does.
+    def _lay_out_words(self) -> Layout:
+        for column, words in self.words.items():
+            yield ""
+            yield f"The words in {quoted(column)} that most favour each class:"
+            if len(words) > self.top:
+                yield Message(f"  (the first {self.top:,} of {len(words):,} classes; see ", _THE_REST, ")")
+            lines = [(label, ", ".join(own)) for label, own in words.items()]
+            yield Grid(("class", "words"), lines[: self.top], left=(0, 1))
+
+    def _lay_out_weights(self, weights: dict[str, dict[str, float]], intercept: dict[str, float]) -> Layout:
+        by_class, top = list(weights.values()), self.top
+        features = [name for name in by_class[0] if name not in self.text_features]
+        yield ""
+        if self.words and not features:
+            yield Message(JSON, " gives every weight.")
+            return
+        yield "Weights, in the table's units:"
+        if self.text_features:
+            yield Message(f"  (without the {len(self.text_features):,} of free text; see ", JSON, ")")
+        if len(features) > top:
+            yield Message(f"  (the {top:,} largest of {len(features):,}; see ", _THE_REST, ")")
+            features = sorted(features, key=lambda name: -max(abs(own[name]) for own in by_class))[:top]
+        rows = [(name, *(f"{own[name]:.6g}" for own in by_class)) for name in features]
+        rows.append(("(intercept)", *(f"{value:.6g}" for value in intercept.values())))
+        yield Grid(("feature", *(f"favours {label}" for label in weights)), rows)
+
+
+def inspect(model: TableModel, *, top: int = 40) -> Inspection:
+    """Do what `rosenblatt inspect` does. `top` limits the lists of the printed summary.
 
     Examples
     --------
@@ -92,6 +168,8 @@ def inspect(model: TableModel) -> Inspection:
     >>> found.positive, list(found.weights["1"].values()), found.intercept
     ('1', [3.0, 2.0], {'1': -4.0})
     """
+    COUNT.check("top", top)
+    model = as_table_model(model)
     names = model.labels.names
     settings = model.fitted.get_params()
     if isinstance(by_class := settings.get("class_weight"), dict):
@@ -121,6 +199,7 @@ def inspect(model: TableModel) -> Inspection:
         weights=weights,
         words=words,
         text_features=frozenset(text_features),
+        top=top,
     )
 
 

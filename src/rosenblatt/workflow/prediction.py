@@ -8,21 +8,25 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.destinations import StrPath
-from rosenblatt.errors import TableWarning, warn_caller
+from rosenblatt.display import Displayed, Grid, Layout
+from rosenblatt.errors import InputError, TableWarning, warn_caller
+from rosenblatt.messages import counted
 from rosenblatt.scores import probabilities
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation
-from rosenblatt.tables.options import ColumnRef
+from rosenblatt.tables.options import ColumnRef, reading_for
 from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.table import Table, column_names
 from rosenblatt.tables.writing import escape_notices, write_table
 
+ROWS_SHOWN = 10
 
-@dataclass(frozen=True, eq=False)
-class Predictions:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Displayed):
     frame: pl.DataFrame
     """The carried columns, then `prediction`, then any scores, probabilities and reasons."""
     notices: tuple[str, ...]
@@ -36,6 +40,28 @@ class Predictions:
         for notice in escape_notices(write_table(self.frame, path, escape_formulas)):
             warn_caller(notice, TableWarning)
 
+    def layout(self) -> Layout:
+        frame = self.frame
+        rows = [list(map(_cell, row)) for row in frame.head(ROWS_SHOWN).iter_rows()]
+        yield f"Predictions for {counted(len(frame), 'row')}:"
+        yield Grid(frame.columns, rows, [j for j, own in enumerate(frame.dtypes) if not own.is_numeric()])
+        if len(frame) > len(rows):
+            yield f"  and {len(frame) - len(rows):,} more, in its frame"
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def as_table_model(model: Any) -> TableModel:
+    """The model itself, or that of a fitted `TableClassifier`."""
+    if isinstance(found := getattr(model, "model_", model), TableModel):
+        return found
+    raise InputError(
+        f"This takes a TableModel, not a {type(model).__name__}: the model of what train or update returns, "
+        "or what load opens. An estimator has its own methods, such as predict and partial_fit."
+    )
+
 
 def predict(
     model: TableModel,
@@ -47,6 +73,7 @@ def predict(
     threshold: float | str | None = None,
     carry: Sequence[ColumnRef] = (),
     reading: ReadOptions | None = None,
+    **options: Any,
 ) -> Predictions:
     """Do what `rosenblatt predict` does. `data` is what `read_table` takes.
 
@@ -62,6 +89,9 @@ def predict(
         In place of the saved one: a score, ``"p=0.2"`` or ``"cost=5"``.
     carry : sequence of names or positions
         Columns of `data` to copy to the result.
+    reading : ReadOptions, optional
+    **options
+        Any field of `ReadOptions`, such as ``decimal=","``.
 
     Examples
     --------
@@ -78,7 +108,7 @@ def predict(
         explain=explain,
         threshold=threshold,
         carry=carry,
-        reading=reading,
+        reading=reading_for(predict, reading, options),
     )
     return Predictions(pl.concat(list(pieces), how="vertical_relaxed"), pieces.notices)
 
@@ -97,7 +127,9 @@ class PredictionsInPieces:
         threshold: float | str | None = None,
         carry: Sequence[ColumnRef] = (),
         reading: ReadOptions | None = None,
+        **options: Any,
     ) -> None:
+        model, reading = as_table_model(model), reading_for(PredictionsInPieces, reading, options)
         if probabilities:
             model.require_probabilities()
         self._model, self._scores, self._probabilities = (

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rosenblatt.display import Displayed, Layout
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, counted, listed, quoted
 from rosenblatt.scale.disk import OnDisk
@@ -21,21 +22,24 @@ from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.extending import extended
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.encode.words import is_word
+from rosenblatt.tables.options import reading_for
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.evaluation import RowsToMeasure, measure
+from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details
 from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.prediction import as_table_model
 from rosenblatt.workflow.training.preparing import check_size
 
 EPOCHS_FOR_WORDS = 4
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
 
 
-@dataclass(frozen=True, eq=False)
-class Update:
+@dataclass(frozen=True, eq=False, repr=False)
+class Update(Displayed):
     """The model that has learned from the new rows, and what was new in them."""
 
     model: TableModel
@@ -53,6 +57,15 @@ class Update:
         own = {name: value for name, value in vars(self).items() if name != "model"}
         return own | {"before": asdict(self.before)}
 
+    def layout(self) -> Layout:
+        yield accuracy_line("Accuracy before the update", self.before)
+        yield from lay_out_details(self.before, "these rows")
+        yield ""
+        yield f"Learned from {counted(self.rows, 'row')} of {self.source}."
+        for what, by_column in (("categories", self.new_categories), ("words", self.new_words)):
+            for column, new in by_column.items():
+                yield f"New {what} in {quoted(column)}: {listed(new)}."
+
 
 def update(
     model: TableModel,
@@ -62,6 +75,7 @@ def update(
     force: bool = False,
     reading: ReadOptions | None = None,
     callback: Callback | None = None,
+    **options: Any,
 ) -> Update:
     """Do what `rosenblatt update` does: measure a model on labelled rows, then learn from them.
 
@@ -76,6 +90,8 @@ def update(
     force : bool
         Learn even from a column that seems to be in another unit.
     reading : ReadOptions, optional
+    **options
+        Any field of `ReadOptions`, such as ``decimal=","``.
     callback : callable, optional
         Called with the `Progress`.
 
@@ -92,8 +108,7 @@ def update(
     >>> result.new_categories, result.model.predict({"home": "barn"}).tolist()
     ({'home': ('barn',)}, ['owl'])
     """
-    if not isinstance(model, TableModel):
-        raise InputError(f"update takes a TableModel. For a {type(model).__name__}, call partial_fit.")
+    model, reading = as_table_model(model), reading_for(update, reading, options)
     model.estimator.require_online()
     report, n_classes = reporter(callback, False), len(model.labels.names)
     pieces = RowsToMeasure(data, reading, _with_weight(model.encoding, weight), model.labels)

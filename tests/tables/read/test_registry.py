@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from rosenblatt.tables import options
 from rosenblatt.tables.read import formats, pieces
 
 ROOT = Path(__file__).parents[3]
@@ -22,8 +21,7 @@ def test_the_contributing_page_adds_a_format_with_one_file_and_one_name(command,
     module = types.ModuleType(f"{formats.__name__}.pairs")
     exec(re.search(r"^```py \S+pairs.py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1], vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    for reader in (formats, options):
-        monkeypatch.setattr(reader, "FORMATS", ("pairs", *formats.FORMATS))
+    monkeypatch.setattr(formats, "FORMATS", ("pairs", *formats.FORMATS))
     monkeypatch.setattr(pieces, "PIECE_BYTES", 100)
     Path("birds").write_text("kg=9 bird=gull\nbird=owl kg=1\n" * 20)
     for flags in ([], ["--stream", "--format", "pairs"]):

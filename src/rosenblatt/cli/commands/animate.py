@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from rosenblatt.cli import terminal
 from rosenblatt.cli.options import Data, Positive, Seed, column_flags, flag, reading_flags, start_flag, takes
-from rosenblatt.cli.settings import Settings, build_estimator, model_flag, setting_flags
+from rosenblatt.cli.settings import Settings, model_flag, setting_flags
 from rosenblatt.destinations import check_destinations
 from rosenblatt.models.registry import RECORDED
 
@@ -34,12 +34,13 @@ def animate(
     from rosenblatt.tables.infer.labelled import read_labelled
     from rosenblatt.tables.read.pieces import files_of
     from rosenblatt.visual.animation import replay
+    from rosenblatt.workflow.estimators import make_estimator
 
     check_destinations([output], files_of(data))
     suffix = replay.check_output(output, speed)
     if max_updates is None:
         max_updates = replay.MOST_UPDATES if suffix in replay.STEPPED else replay.USUAL_UPDATES
-    estimator = build_estimator(RECORDED, model, settings, seed, by_hand=start is not None)
+    estimator = make_estimator(model, settings, seed, by_hand=start is not None, models=RECORDED, auto=False)
     with terminal.working("Animating") as progress:
         table = read_labelled(data, reading, columns)
         terminal.notice(*table.notices, *table.spelling_notices())

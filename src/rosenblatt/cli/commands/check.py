@@ -1,6 +1,5 @@
 """`rosenblatt check`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -64,7 +63,6 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Prove whether a hyperplane separates the classes, and whether a logit estimate exists."""
-    from rosenblatt.cli.verdicts import show_check
     from rosenblatt.separability import UndecidedError
     from rosenblatt.tables.read.pieces import files_of
     from rosenblatt.workflow.checking import run as checking
@@ -81,7 +79,8 @@ def check(
             order=order[0].split(",") if len(order) == 1 else order,
             mark=mark,
             escape_formulas=escape_formulas,
-            columns=replace(columns, weight=weight),
+            columns=columns,
+            weight=weight,
             reading=reading,
             positive=positive,
             missing=missing,
@@ -92,11 +91,11 @@ def check(
             callback=progress,
             notify=terminal.notice,
         )
-        lines = found.findings  # may search for the culprits, which takes a while
+        layout = list(found.layout())  # may search for the culprits, which takes a while
     if as_json:
         terminal.say_json(found.to_json() | {"assumed": found.assumed and with_flags(found.assumed)})
     else:
-        show_check(found, lines)
+        terminal.say(*layout)
     if mark is not None and found.verdict.result is not None:
         terminal.notice(f"Wrote {mark}, with the perfectly predicted rows marked in its last column.")
     if found.undecided:

@@ -9,6 +9,7 @@ import typer
 from rosenblatt.cli import terminal
 from rosenblatt.cli.options import flag
 from rosenblatt.demos import DEMOS, run_demo
+from rosenblatt.display import Grid
 
 WIDTH = 79
 
@@ -22,7 +23,7 @@ def demo(
 ) -> None:
     """Run a worked demonstration, or list them."""
     if name is None:
-        terminal.say_table(("demo", "what it shows"), DEMOS.items(), left=(0, 1))
+        terminal.say(Grid(("demo", "what it shows"), list(DEMOS.items()), left=(0, 1)))
         terminal.notice("Run one with: rosenblatt demo NAME -o FOLDER")
         return
     paragraphs: list[str] = []

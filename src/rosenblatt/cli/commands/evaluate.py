@@ -15,7 +15,6 @@ def evaluate(
 ) -> None:
     """Measure a model on a table with labels."""
     from rosenblatt import workflow
-    from rosenblatt.cli.summaries import show_evaluation
     from rosenblatt.workflow.loading import load_table_model
 
     with terminal.working("Evaluating"):
@@ -24,4 +23,4 @@ def evaluate(
     if as_json:
         terminal.say_json(result.to_json())
     else:
-        show_evaluation(result)
+        terminal.say(*result.layout())

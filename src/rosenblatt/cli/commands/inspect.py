@@ -15,11 +15,10 @@ def inspect(
 ) -> None:
     """Show a model's columns, classes, settings, and its weights or rules."""
     from rosenblatt import workflow
-    from rosenblatt.cli.summaries import show_inspection
     from rosenblatt.workflow.loading import load_table_model
 
-    found = workflow.inspect(load_table_model(model))
+    found = workflow.inspect(load_table_model(model), top=top)
     if as_json:
         terminal.say_json(found.to_json())
     else:
-        show_inspection(found, top)
+        terminal.say(*found.layout())

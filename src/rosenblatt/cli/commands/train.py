@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from rosenblatt.cli import terminal
 from rosenblatt.cli.options import (
     Data,
+    EscapeFormulas,
     Json,
     Positive,
     Seed,
@@ -16,14 +17,7 @@ from rosenblatt.cli.options import (
     start_flag,
     takes,
 )
-from rosenblatt.cli.settings import (
-    ClassWeight,
-    Settings,
-    build_estimator,
-    model_flag,
-    parse_class_weight,
-    setting_flags,
-)
+from rosenblatt.cli.settings import ClassWeight, Settings, model_flag, parse_class_weight, setting_flags
 from rosenblatt.cli.spelling import with_flags
 from rosenblatt.models.registry import FOR_TABLES
 
@@ -105,24 +99,24 @@ def train(
         Path | None, flag(metavar="FILE", help="With --model classic: every visit, as .csv, .md or .tex.")
     ] = None,
     worksheet: Annotated[Path | None, flag(metavar="FILE", help="The same, with the answers blank.")] = None,
+    escape_formulas: EscapeFormulas = True,
     as_json: Json = False,
 ) -> None:
     """Train a classifier on a table, and say how good it is."""
     from rosenblatt import workflow
-    from rosenblatt.cli.summaries import show_summary
-    from rosenblatt.workflow.line import describe_line
     from rosenblatt.workflow.steps.table import StepRecorder, StepTable
     from rosenblatt.workflow.training.outputs import Outputs
 
     outputs = Outputs(output, report, steps, worksheet)
-    by_hand = bool(start or steps or worksheet) and placement.in_memory
-    estimator = build_estimator(FOR_TABLES, model, settings, seed, auto=True, by_hand=by_hand)
-    placement, recorder = outputs.prepare(placement, data, test), outputs.recorder(estimator)
+    placement, recorder = outputs.prepare(placement, data, test), outputs.recorder(model)
     with terminal.working("Training") as progress:
         result = workflow.train(
             data,
-            estimator,
-            columns=replace(columns, weight=weight, time=time),
+            model,
+            **settings,
+            columns=columns,
+            weight=weight,
+            time=time,
             reading=reading,
             positive=positive,
             threshold=threshold,
@@ -139,15 +133,9 @@ def train(
         )
     outputs.save(result.model, placement)
     if as_json:
-        terminal.say_json(result.summary.to_json())
+        terminal.say_json(result.to_json())
     else:
-        show_summary(result.summary)
-        if model == "classic":
-            fitted = result.model
-            line = describe_line(
-                fitted.estimator, fitted.feature_names, fitted.labels.names, fitted.threshold
-            )
-            terminal.say("", *line)
+        terminal.say(*result.layout())
     if output is not None:
         fitted_on = (
             f"{'all ' * (result.summary.fitted_rows == result.summary.rows)}{result.summary.fitted_rows:,}"
@@ -158,7 +146,7 @@ def train(
             assert isinstance(recorder, StepRecorder)
             table = StepTable.of(result, recorder)
             with terminal.working(f"Writing the {name}") as progress:
-                table.save(path, blank=blank, callback=progress)
+                table.save(path, blank=blank, escape_formulas=escape_formulas, callback=progress)
             terminal.notice(f"Saved the {name}, of {len(table):,} lines, as {path}.")
     if report is not None:
         from rosenblatt.visual.report import write_report

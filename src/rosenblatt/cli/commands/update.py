@@ -28,7 +28,6 @@ def update(
 ) -> None:
     """Measure a model on new rows with labels, and let it learn from them."""
     from rosenblatt import workflow
-    from rosenblatt.cli.summaries import show_update
     from rosenblatt.destinations import check_destinations, version_of
     from rosenblatt.storage.model_file import contents_of, write_contents
     from rosenblatt.tables.read.pieces import files_of
@@ -44,5 +43,5 @@ def update(
     if as_json:
         terminal.say_json(result.to_json())
     else:
-        show_update(result)
+        terminal.say(*result.layout())
     terminal.notice(f"Saved the updated model as {output}.")

@@ -1,5 +1,6 @@
 """What all the estimators share: checked settings, checked input, and fits that succeed or change nothing."""
 
+import datetime
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
@@ -14,7 +15,7 @@ from sklearn.utils.validation import validate_data
 from rosenblatt.errors import InputError, RareClassWarning, warn_caller
 from rosenblatt.features import OFTEN_MISSING, Features
 from rosenblatt.matrices import Matrix, explain_non_finite
-from rosenblatt.messages import Message, Setting
+from rosenblatt.messages import Message, Setting, quoted
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.labels import (
     as_labels,
@@ -118,15 +119,24 @@ class Model(BaseEstimator):
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == self.n_features_in_:
                 return X
-        matrix = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse="csr",
-            dtype=[np.float64, np.float32],
-            order="C",
-            ensure_all_finite=False,
-        )
+        try:
+            matrix = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse="csr",
+                dtype=[np.float64, np.float32],
+                order="C",
+                ensure_all_finite=False,
+            )
+        except (TypeError, ValueError):
+            if (cell := _text_or_date(X)) is None:
+                raise
+            cure = "use rosenblatt.TableClassifier, or " * isinstance(self, ClassifierMixin)
+            raise InputError(
+                f"{type(self).__name__} takes numbers only, and X holds {quoted(cell)}. For a table with "
+                f"strings, dates or gaps, {cure}put rosenblatt.tables.TableEncoder before it in a pipeline."
+            ) from None
         if matrix.shape[1] > MOST_FEATURES:
             raise InputError(
                 f"X has {matrix.shape[1]:,} columns, and the limit is {MOST_FEATURES:,}. Hash them."
@@ -292,6 +302,12 @@ class Classifier(ClassifierMixin, Model):
         named = ", ".join(map(repr, labels[:5])) + (f" or {len(labels) - 5} more" if len(labels) > 5 else "")
         message = Message(f"No training row is predicted as {named}. If the class is rare, ", cure, ".")
         warn_caller(message, RareClassWarning)
+
+
+def _text_or_date(X: Any) -> object:
+    """The first such cell, if there is one."""
+    kinds = str | datetime.date | datetime.time | datetime.timedelta
+    return next((cell for cell in np.asarray(X, dtype=object).flat if isinstance(cell, kinds)), None)
 
 
 def _is_ready(X: Any) -> bool:

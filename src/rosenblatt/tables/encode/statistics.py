@@ -103,7 +103,8 @@ def count_values(values: pl.Series) -> Counter[str]:
 def check_categories(count: int, name: str) -> None:
     if count > limits.MAX_CATEGORIES:
         raise InputError(
-            f"The column {quoted(name)} has more than {limits.MAX_CATEGORIES:,} categories, the limit. Pass ",
+            f"The column {quoted(name)} has more than {limits.MAX_CATEGORIES:,} categories, the limit. "
+            "Train with ",
             Setting("text", [name]),
             " to keep only the commonest words, or ",
             Setting("drop", [name]),

@@ -160,9 +160,9 @@ def parse_column(table: Table, column: Column) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         raise InputError(
             f"{table.source}, column {quoted(column.name)} holds {cells.dtype}: several values or several "
-            "labels a row. Give each cell one value, or lists of one length, or pass ",
+            "labels a row. Give each cell one value, or lists of one length. In training, ",
             Setting("drop", [column.name]),
-            ".",
+            " leaves it out.",
         )
     if not column.is_numeric:
         return known_text(as_labels(table, column) if column.labels else cells, column)

@@ -12,7 +12,7 @@ from rosenblatt.separability import Separability, UndecidedError
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.report.pictures import Picture, proof_picture
 from rosenblatt.workflow.checking import check
-from rosenblatt.workflow.checking.result import Comparison, TableCheck
+from rosenblatt.workflow.checking.result import Checked, Comparison
 from rosenblatt.workflow.training.summary import Training
 
 MARGIN_SECONDS = 3.0
@@ -22,7 +22,7 @@ MARGIN_SECONDS = 3.0
 class Verdict:
     """`excuse` says why a result is missing. `left_out` is what the model saw and the check did not."""
 
-    found: TableCheck | None
+    found: Checked | None
     through_origin: bool
     excuse: str = ""
     left_out: str = ""

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, listed
-from rosenblatt.separability import Separability, UndecidedError, wording
+from rosenblatt.separability import Separability, UndecidedError
 from rosenblatt.separability.causes.records import InfiniteCoefficient
 from rosenblatt.separability.result import Family
 from rosenblatt.tables.encode.labels import Labels
@@ -93,7 +93,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TableCheck:
+class Checked:
     """What was checked, and the verdict.
 
     Attributes
@@ -131,12 +131,6 @@ class TableCheck:
     notices: tuple[str, ...]
     _labels: Labels | None
     _terms: Terms
-
-    def __repr__(self) -> str:
-        return f"TableCheck({self.source!r}, rows={self.rows}, {self.verdict.result!r})"
-
-    def _repr_html_(self) -> str:
-        return wording.as_html([self.headline, *self.findings, *self.advice])
 
     @property
     def headline(self) -> str:

@@ -17,7 +17,13 @@ from rosenblatt.separability.result import Family
 from rosenblatt.tables import ColumnOptions, ReadOptions, read_table
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.infer.labelled import Labelled, hints_for_training
-from rosenblatt.tables.options import ColumnRef
+from rosenblatt.tables.options import (
+    COLUMN_KEYWORDS,
+    READING_KEYWORDS,
+    ColumnRef,
+    check_keywords,
+    with_keywords,
+)
 from rosenblatt.tables.parse.references import with_lists_split
 from rosenblatt.tables.read.files import is_pipe, read_pipe
 from rosenblatt.tables.read.pieces import files_of, is_path
@@ -26,6 +32,7 @@ from rosenblatt.tables.writing import escape_notices, output_format, write_table
 from rosenblatt.workflow.checking.assumptions import assumption
 from rosenblatt.workflow.checking.comparing import Checker
 from rosenblatt.workflow.checking.design import Terms, main_effects
+from rosenblatt.workflow.checking.layout import TableCheck
 from rosenblatt.workflow.checking.marking import cells_as_typed, marked, with_numbers
 from rosenblatt.workflow.checking.observations import (
     Missing,
@@ -36,7 +43,7 @@ from rosenblatt.workflow.checking.observations import (
     without_text,
 )
 from rosenblatt.workflow.checking.responses import classes_left, in_order, with_failures, with_responses
-from rosenblatt.workflow.checking.result import TableCheck, nothing_to_save, require_two_classes
+from rosenblatt.workflow.checking.result import nothing_to_save, require_two_classes
 
 if TYPE_CHECKING:
     from rosenblatt.workflow.checking.formulas.parsing import Formula
@@ -61,6 +68,7 @@ def check(
     time_limit: float | None = TIME_LIMIT,
     callback: Callable[[str], object] | None = None,
     notify: Callable[[str], object] | None = None,
+    **options: Any,
 ) -> TableCheck:
     """Do what `rosenblatt check` does.
 
@@ -80,9 +88,12 @@ def check(
         Write the table there, with a column `perfect`: 1, 0, or empty for a row that was left out.
     escape_formulas : bool
         Whether CSV written by `mark` has an apostrophe before text that a spreadsheet would run.
+    **options
+        Any field of `ColumnOptions` or `ReadOptions`, such as ``target="y"``. Here `weight` is a column of
+        frequencies.
     columns : ColumnOptions, optional
-        Its `weight` is a column of frequencies.
     reading : ReadOptions, optional
+        The same options as objects, which a keyword overrides.
     positive : label, optional
         Check this class against the rest. Without it, many are checked jointly, singly and in pairs.
     missing : {"drop", "fill"}
@@ -122,8 +133,13 @@ def check(
             if notify is not None:
                 notify(notice)
 
+    check_keywords(check, options, [*COLUMN_KEYWORDS, *READING_KEYWORDS])
+    columns, reading = (
+        with_keywords(ColumnOptions, columns, options),
+        with_keywords(ReadOptions, reading, options),
+    )
     family = _check_settings(family, positive, trials, order, formula, missing)
-    columns, table, model, cells = columns or ColumnOptions(), None, None, None
+    table, model, cells = None, None, None
     if isinstance(data, Labelled):
         observed = Observations(
             data, np.arange(len(data.rows)), data.schema.target.name, incomplete=data.unlabelled

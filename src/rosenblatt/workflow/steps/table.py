@@ -12,12 +12,12 @@ from sklearn.base import clone
 
 from rosenblatt.datasets import Dataset, name_features
 from rosenblatt.destinations import StrPath, atomic_write
-from rosenblatt.errors import InputError
+from rosenblatt.errors import InputError, TableWarning, warn_caller
 from rosenblatt.messages import counted, printable
 from rosenblatt.models.base.labels import find_classes
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.infer.labelled import read_labelled
-from rosenblatt.tables.writing import output_format, write_table
+from rosenblatt.tables.writing import escape_notices, output_format, write_table
 from rosenblatt.workflow.start import replay_arguments
 from rosenblatt.workflow.steps.sheets import StepSheet
 from rosenblatt.workflow.steps.visits import StepRecorder, Visits
@@ -64,7 +64,12 @@ class StepTable:
         return pl.concat(map(self._frame, self._recorder.visits()))
 
     def save(
-        self, path: StrPath, *, blank: bool = False, callback: Callable[[Any], object] | None = None
+        self,
+        path: StrPath,
+        *,
+        blank: bool = False,
+        escape_formulas: bool = True,
+        callback: Callable[[Any], object] | None = None,
     ) -> None:
         """Write every line to a file.
 
@@ -74,12 +79,16 @@ class StepTable:
             A .md or .tex file to read, or a .csv, .tsv or .jsonl file, with .gz for gzip.
         blank : bool, default=False
             Make it a worksheet, which leaves the answers to be filled in.
+        escape_formulas : bool, default=True
+            In CSV, put an apostrophe before text that a spreadsheet would run. A `TableWarning` counts it.
         callback : callable, optional
             Gets a few words on each block.
         """
         format, blocks = steps_format(path), self._blocks(callback)
         if format not in _DOCUMENTS.values():
-            write_table((self._frame(visits, blank) for visits in blocks), path)
+            escaped = write_table((self._frame(visits, blank) for visits in blocks), path, escape_formulas)
+            for notice in escape_notices(escaped):
+                warn_caller(notice, TableWarning)
             return
         words = Wording(self.model, self._feature_names, self._class_names)
         rows = (row for visits in blocks for row in words.rows(visits, blank))

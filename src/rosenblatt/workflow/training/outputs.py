@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sklearn.utils.validation import has_fit_parameter
-
 from rosenblatt.destinations import check_destinations
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting
-from rosenblatt.models.classic import ClassicPerceptron
+from rosenblatt.models.registry import RECORDED
 from rosenblatt.storage.model_file import save
 from rosenblatt.tables.model import TableModel
 from rosenblatt.tables.read.pieces import files_of
 from rosenblatt.training.recording import Recorder
+from rosenblatt.workflow.estimators import AUTO
 from rosenblatt.workflow.steps.table import steps_format
 from rosenblatt.workflow.steps.visits import StepRecorder
 from rosenblatt.workflow.training.placement import Placement
@@ -48,12 +47,11 @@ class Outputs:
             )
         return placement
 
-    def recorder(self, estimator: Any) -> Recorder | None:
+    def recorder(self, model: str) -> Recorder | None:
         if not self._step_tables:
-            may_record = estimator == "auto" or has_fit_parameter(estimator, "recorder")
-            return Recorder() if self.report and may_record else None
+            return Recorder() if self.report and model in (*RECORDED, AUTO) else None
         for name, path in self._step_tables.items():
-            if not isinstance(estimator, ClassicPerceptron):
+            if model != "classic":
                 cure = Setting("estimator", "classic")
                 raise InputError(Setting(name), " lists the steps of the classic rule. Add ", cure, ".")
             steps_format(path)

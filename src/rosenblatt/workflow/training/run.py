@@ -5,10 +5,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from rosenblatt.destinations import StrPath
-from rosenblatt.models.perceptron import Perceptron
+from rosenblatt.errors import InputError
 from rosenblatt.tables import ColumnOptions, ReadOptions
+from rosenblatt.tables.options import COLUMN_KEYWORDS, READING_KEYWORDS, check_keywords, with_keywords
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
+from rosenblatt.workflow.estimators import AUTO, make_estimator, setting_names
+from rosenblatt.workflow.steps.visits import StepRecorder
 from rosenblatt.workflow.training.fitting import fit
 from rosenblatt.workflow.training.measuring import measure
 from rosenblatt.workflow.training.placement import Placement
@@ -17,11 +20,14 @@ from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import split
 from rosenblatt.workflow.training.summary import Training, summarise
 
+DEFAULT_MODEL = "perceptron"
+
 
 def train(
     data: Any,
     estimator: Any = None,
     *,
+    model: Any = None,
     columns: ColumnOptions | None = None,
     reading: ReadOptions | None = None,
     positive: object = None,
@@ -40,18 +46,25 @@ def train(
     recorder: Recorder | None = None,
     callback: Callback | None = None,
     notify: Callable[[str], object] | None = None,
+    **options: Any,
 ) -> Training:
-    """Do what `rosenblatt train` does.
+    """Train a classifier on a table and say how good it is, as `rosenblatt train` does.
 
     Parameters
     ----------
     data, test
-        Anything that `read_table` takes. The final model is measured on `test`.
-    estimator : one of this package's classifiers, or "auto", default `Perceptron(random_state=seed)`
-        It is copied, not fitted. "auto" takes the default unless `AssociationPerceptron` has a clearly
-        lower log loss on validation rows.
+        A pandas or Polars frame, a path, or anything else that `read_table` takes. The final model is
+        measured on `test`.
+    estimator, model : str or one of this package's classifiers, default "perceptron"
+        Under either name. A string is a model's name, as the command takes it; a classifier is copied, not
+        fitted. "auto" takes the default unless association units have a clearly lower log loss on
+        validation rows.
+    **options
+        Any field of `ColumnOptions`, such as ``target="churn"`` or ``drop=["id"]``; any of `ReadOptions`,
+        such as ``na=["-999"]``; and any parameter of the model, such as ``depth=4``.
     columns : ColumnOptions, optional
     reading : ReadOptions, optional
+        The same options as objects, which a keyword overrides.
     positive : label, optional
         Train this class against the rest.
     threshold : float or str, optional
@@ -67,7 +80,7 @@ def train(
     cv : int, optional
         Also cross-validate, with this many folds.
     seed : int
-        Chooses the held-out rows and the folds.
+        Chooses the held-out rows and the folds, and seeds a model that is given by name.
     stream : bool
         Read in pieces, and train from a cache on disk.
     cluster : distributed.Client, a scheduler's address, or "local"
@@ -86,20 +99,26 @@ def train(
     Returns
     -------
     Training
-        With `model`, a `TableModel`, and `summary`.
+        With `model`, a `TableModel`, and `summary`. It prints as the command's summary.
 
     Examples
     --------
     >>> summary = train("example:iris", positive="setosa").summary
     >>> summary.classes, summary.holdout_accuracy
     (('not setosa', 'setosa'), 1.0)
+    >>> train("example:iris", "association", target="species", drop=[1], depth=2).model.estimator.depth
+    2
     """
-    is_auto = isinstance(estimator, str) and estimator == "auto"
+    check_keywords(train, options, [*COLUMN_KEYWORDS, *READING_KEYWORDS, *sorted(setting_names())])
+    placement = Placement(stream, cluster, partitions, checkpoint, resume)
+    settings = {name: options[name] for name in options if name in setting_names()}
+    by_hand = placement.in_memory and (start is not None or isinstance(recorder, StepRecorder))
+    estimator = make_estimator(_given_once(estimator, model), settings, seed, by_hand=by_hand)
     request = Request(
-        estimator=Perceptron(random_state=seed) if estimator is None or is_auto else estimator,
-        is_auto=is_auto,
-        columns=columns or ColumnOptions(),
-        reading=reading,
+        estimator=make_estimator(DEFAULT_MODEL, {}, seed) if estimator is AUTO else estimator,
+        is_auto=estimator is AUTO,
+        columns=with_keywords(ColumnOptions, columns, options),
+        reading=with_keywords(ReadOptions, reading, options),
         positive=positive,
         threshold=threshold,
         class_weight=class_weight,
@@ -108,7 +127,7 @@ def train(
         cv=cv,
         test=test,
         seed=seed,
-        placement=Placement(stream, cluster, partitions, checkpoint, resume),
+        placement=placement,
         recorder=recorder,
         callback=callback,
         notify=notify,
@@ -119,3 +138,9 @@ def train(
         fits = fit(table, splits, request, stack)
         measures = measure(table, splits, fits, request)
         return summarise(table, splits, fits, measures, request)
+
+
+def _given_once(estimator: Any, model: Any) -> Any:
+    if estimator is not None and model is not None:
+        raise InputError("estimator and model are two names for one setting. Give one.")
+    return next(each for each in (estimator, model, DEFAULT_MODEL) if each is not None)

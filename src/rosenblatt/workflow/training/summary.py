@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.display import Displayed, Grid, Layout
 from rosenblatt.errors import InputError
+from rosenblatt.messages import counted, quoted
+from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import TableModel
 from rosenblatt.workflow.influence import Influence
-from rosenblatt.workflow.inspection import Facts
+from rosenblatt.workflow.inspection import Facts, lay_out_facts
+from rosenblatt.workflow.layouts.comparison import lay_out_choice, lay_out_hint
+from rosenblatt.workflow.layouts.effects import lay_out_rules
+from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details, measures_line, percent
+from rosenblatt.workflow.line import describe_line
 from rosenblatt.workflow.metrics import Metrics, Outcomes
 from rosenblatt.workflow.training.fitting import Fits
 from rosenblatt.workflow.training.measuring import Measures
@@ -19,9 +26,20 @@ from rosenblatt.workflow.training.splitting import Splits
 from rosenblatt.workflow.training.validation.comparing import ModelComparison
 from rosenblatt.workflow.training.validation.folds import Spread
 
+MOST_INFLUENCES_SHOWN = 5
+MOST_RULES_SHOWN = 3
+_MEASURES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "log_loss": "log loss",
+    "baseline_log_loss": "log loss of a constant guess",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+}
 
-@dataclass(frozen=True)
-class Summary(Facts):
+
+@dataclass(frozen=True, repr=False)
+class Summary(Displayed, Facts):
     """What was read, how the fit on all rows ended, and how well the model does.
 
     `holdout` measures a second model, which was fitted and encoded without the held-out rows.
@@ -60,9 +78,51 @@ class Summary(Facts):
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"holdout_accuracy": self.holdout_accuracy, "test_accuracy": self.test_accuracy}
 
+    def layout(self) -> Layout:
+        left_out = f", leaving out {self.unlabelled_rows:,} with no label" if self.unlabelled_rows else ""
+        yield f"Read {counted(self.rows, 'row')} from {self.source}{left_out}."
+        if self.auto:
+            yield from lay_out_choice(self.comparison)
+        yield from lay_out_facts(self)
+        yield f"Training accuracy: {percent(self.train_accuracy)}"
+        if self.holdout:
+            new = f", for new values of {quoted(self.group)}" if self.known_groups else ""
+            yield accuracy_line(f"Holdout accuracy{new}", self.holdout)
+        if self.known_groups:
+            yield (
+                accuracy_line(
+                    f"Holdout accuracy, for known values of {quoted(self.group)}", self.known_groups
+                )
+            )
+        if self.test:
+            yield accuracy_line("Test accuracy", self.test)
+        if self.cv:
+            n_folds = len(self.cv["accuracy"].folds)
+            yield ""
+            yield f"Cross-validation, over {n_folds} folds and with no threshold chosen on them:"
+            spreads = [
+                (_MEASURES[name], f"{own.mean:.3f}", f"{own.std:.3f}") for name, own in self.cv.items()
+            ]
+            yield Grid(("measure", "mean", "standard deviation"), spreads)
+        if self.test and self.holdout:
+            yield ""
+            yield measures_line(self.holdout, "the held-out rows")
+        if measured := self.test or self.holdout:
+            yield from lay_out_details(measured, "the test rows" if self.test else "the held-out rows")
+        if top := self.influence[:MOST_INFLUENCES_SHOWN]:
+            yield ""
+            yield "Most influential columns:"
+            direction = "higher favours" if any(each.favours for each in top) else ""
+            rows = [(each.column, f"{each.share:.0%}", each.favours or "") for each in top]
+            yield Grid(("column", "share", direction), rows, left=(0, 2))
+        if self.effects:
+            yield from lay_out_rules(self.effects.rules[:MOST_RULES_SHOWN])
+        if self.comparison and not self.auto:
+            yield from lay_out_hint(self.comparison)
 
-@dataclass(frozen=True, eq=False)
-class Training:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Displayed):
     """The final model, the summary, and the rows that it was fitted on.
 
     Attributes
@@ -82,6 +142,21 @@ class Training:
         if self._encoded is None:
             raise InputError("This needs the rows in memory. Train without ", STREAM_OR_CLUSTER, ".")
         return self._encoded
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return self.summary.notices
+
+    def to_json(self) -> dict[str, Any]:
+        return self.summary.to_json()
+
+    def layout(self) -> Layout:
+        yield from self.summary.layout()
+        if isinstance((model := self.model).estimator, ClassicPerceptron):
+            yield ""
+            yield from describe_line(
+                model.estimator, model.feature_names, model.labels.names, model.threshold
+            )
 
 
 def summarise(table: Prepared, splits: Splits, fits: Fits, measures: Measures, request: Request) -> Training:

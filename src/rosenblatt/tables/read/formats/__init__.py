@@ -30,6 +30,8 @@ class Format(Protocol):
 
 
 def format_of(file: "File", options: "ReadOptions") -> Format:
+    if options.format not in (None, *FORMATS):
+        raise InputError(Setting("format"), f" must be one of {', '.join(map(repr, FORMATS))}.")
     likely = FORMATS if options.separator is None else (*BINARY_FORMATS, "csv")
     recognised = (format for format in map(_module, likely) if format.recognises(file))
     found = _module(options.format) if options.format else next(recognised)

@@ -47,7 +47,9 @@ def pieces(file: File, options: ReadOptions, hints: Hints) -> Iterator[Piece]:
         )
     elif width * n_rows > limits.MAX_CELLS:
         raise InputError(
-            f"{source} has more than {limits.MAX_CELLS:,} cells. Pass ", Setting("stream", True), "."
+            f"{source} has more than {limits.MAX_CELLS:,} cells. Pass ",
+            Setting("stream", True),
+            " to train in pieces.",
         )
     for first in range(0, max(n_rows, 1), count):
         yield partial(_read, content, first, count, n_rows, source)

@@ -1,4 +1,4 @@
-"""Lay out the result of check for the terminal."""
+"""The result of a table's check, laid out as its summary."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from rosenblatt.cli.terminal import say, say_table
-from rosenblatt.messages import Message, counted, listed, quoted
+from rosenblatt.display import JSON, Displayed, Grid, Layout
+from rosenblatt.messages import Message, Setting, counted, listed, quoted
 from rosenblatt.separability import Separability
 from rosenblatt.separability.wording import LIMITS, term_name
-from rosenblatt.workflow.checking.result import Comparison, TableCheck
+from rosenblatt.workflow.checking.result import Checked, Comparison
 
 MOST_TERMS = 40
 MOST_LINES = 13
@@ -22,35 +22,46 @@ _CLAIMS = {
 }
 
 
-def show_check(found: TableCheck, findings: Sequence[str]) -> None:
+class TableCheck(Displayed, Checked):
+    """What `check` returns. It has the attributes of `Checked`, and prints as the command's summary."""
+
+    def layout(self) -> Layout:
+        return _lay_out_check(self)
+
+
+def _lay_out_check(found: Checked) -> Layout:
     """The verdict, what to do about it, what was checked, and the proof."""
     verdict, result = found.verdict, found.verdict.result
-    say(found.headline, *findings)
+    yield found.headline
+    yield from found.findings
     if result is not None and verdict.expected_by_chance and verdict.negative is not None:
-        say(
+        yield (
             f"With so few rows for the terms, separation is to be expected: {result.chance:.0%} of all "
             "labellings of rows in general position are separable (Cover's theorem)."
         )
     if advice := found.advice:
-        say("", "What next:", *(Message("  - ", line) for line in advice))
-    _show_model(found)
+        yield ""
+        yield "What next:"
+        yield from (Message("  - ", line) for line in advice)
+    yield from _lay_out_model(found)
     if result is not None:
-        say("")
+        yield ""
         if result.exact and found.family != "poisson":  # an inexact one is among the findings
-            say(result.summary)
+            yield result.summary
         if result.separable:
-            _show_separator(found, result)
+            yield from _lay_out_separator(found, result)
         else:
-            _show_separated(found, result)
-            _show_witness(found, result)
+            yield from _lay_out_separated(found, result)
+            yield from _lay_out_witness(found, result)
     if len(found.comparisons) > 1:
-        _show_many(found)
+        yield from _lay_out_many(found)
 
 
-def _show_model(found: TableCheck) -> None:
+def _lay_out_model(found: Checked) -> Layout:
     left_out = f", leaving out {found.dropped_rows:,} incomplete" if found.dropped_rows else ""
     roles = "".join(f", with the {role} in {quoted(name)}" for role, name in found.counted_by.items())
-    say("", f"Used {counted(found.rows, 'row')} of {found.source}{left_out}{roles}.")
+    yield ""
+    yield f"Used {counted(found.rows, 'row')} of {found.source}{left_out}{roles}."
     verdict = found.verdict
     if verdict.positive is not None:
         against = "only" if verdict.negative is None else f"(positive) against {quoted(verdict.negative)}"
@@ -61,17 +72,17 @@ def _show_model(found: TableCheck) -> None:
         outcome = f"{len(found.classes)} classes, with {quoted(found.classes[0])} as the reference"
     else:
         outcome = "counts" if found.family == "poisson" else "successes against failures"
-    say(f"Target {quoted(found.target)}: {outcome}")
+    yield f"Target {quoted(found.target)}: {outcome}"
     intercept = "with an intercept" if found.fit_intercept else "with no intercept added"
     intercept = "with cuts" if found.family == "ordinal" and len(found.classes) > 2 else intercept
     most = MOST_TERMS if len(found.terms) <= MOST_TERMS else MOST_LINES
-    say(f"Terms ({len(found.terms):,}, {intercept}): {listed(found.terms, most) or 'none'}")
+    yield f"Terms ({len(found.terms):,}, {intercept}): {listed(found.terms, most) or 'none'}"
     if found.references:
         levels = [f"{column}={level or '(missing)'}" for column, level in found.references.items()]
-        say(f"Reference levels: {listed(levels, MOST_TERMS)}")
+        yield f"Reference levels: {listed(levels, MOST_TERMS)}"
 
 
-def _show_weights(found: TableCheck, result: Separability) -> None:
+def _lay_out_weights(found: Checked, result: Separability) -> Layout:
     assert result.coef is not None
     names, weights = list(found.terms), np.atleast_2d(result.coef).T
     if result.cuts is not None:
@@ -88,9 +99,9 @@ def _show_weights(found: TableCheck, result: Separability) -> None:
         if found.fit_intercept:
             names, weights = [found.intercept_name, *names], np.vstack([result.intercept, weights])
     if len(names) > MOST_TERMS or weights.shape[1] > MOST_LINES:
-        say(f"The separator has {weights.size:,} weights, which --json lists.")
+        yield Message(f"The separator has {weights.size:,} weights, which ", JSON, " lists.")
         return
-    say(f"Proof: {claim}.")
+    yield f"Proof: {claim}."
     # Rounded only as far as the rounded weights are proved to separate.
     style = f".{result.digits}g" if result.digits else ""
     rows = [
@@ -98,48 +109,51 @@ def _show_weights(found: TableCheck, result: Separability) -> None:
         for name, own in zip(names, weights.tolist(), strict=True)
     ]
     header = ("term", *(found.classes if result.coef.ndim == 2 else ["weight"]))
-    say_table(header, rows)
+    yield Grid(header, rows)
 
 
-def _show_separator(found: TableCheck, result: Separability) -> None:
-    _show_weights(found, result)
+def _lay_out_separator(found: Checked, result: Separability) -> Layout:
+    yield from _lay_out_weights(found, result)
     comparison = found.verdict
     if comparison.positive is None and result.margin is None:
         if found.family == "multinomial":
-            say("A perceptron that takes the class with the highest score can get every row right.")
+            yield "A perceptron that takes the class with the highest score can get every row right."
         return
     if result.margin is None or result.support_rows is None or result.mistake_bound is None:
-        say("", "For the widest margin, and a bound on the classic rule's updates, pass --margin.")
+        cure = Setting("margin", True)
+        yield ""
+        yield Message("For the widest margin, and a bound on the classic rule's updates, pass ", cure, ".")
         return
-    say("")
+    yield ""
     if math.isfinite(result.margin):
-        say(
+        yield (
             f"Widest margin: {result.margin:.6g}, at {_places(found, comparison.lines[result.support_rows])}."
         )
     bound = f"{result.mistake_bound:,.0f}" if result.mistake_bound < 1e12 else f"{result.mistake_bound:.3g}"
-    say(f"From a zero start, the classic rule needs at most {bound} updates (Novikoff's bound).")
+    yield f"From a zero start, the classic rule needs at most {bound} updates (Novikoff's bound)."
 
 
-def _show_separated(found: TableCheck, result: Separability) -> None:
+def _lay_out_separated(found: Checked, result: Separability) -> Layout:
     lines = found.verdict.lines
     if len(result.perfect_rows):
-        say(f"Predicted perfectly: {_places(found, lines[result.perfect_rows])}.")
+        yield f"Predicted perfectly: {_places(found, lines[result.perfect_rows])}."
     if len(result.partial_rows):
-        say(f"With some class ruled out: {_places(found, lines[result.partial_rows])}.")
+        yield f"With some class ruled out: {_places(found, lines[result.partial_rows])}."
     # Behind many constant levels, a list of their terms would only hide the rest.
     is_short = len(result.infinite or ()) <= MOST_LINES or not result.constant_levels
     if infinite := result.infinite if is_short else result.remaining_infinite:
-        say("", f"{'These' if is_short else 'Without the constant levels, these'} coefficients are infinite:")
+        yield ""
+        yield f"{'These' if is_short else 'Without the constant levels, these'} coefficients are infinite:"
         rows = [
             (term_name(each), LIMITS[each.sign], _places(found, lines[each.rows]) or _OFFSETS)
             for each in infinite[:MOST_TERMS]
         ]
-        say_table(("term", "estimate", "separated rows in which it is not 0"), rows, left=(0, 1, 2))
+        yield Grid(("term", "estimate", "separated rows in which it is not 0"), rows, left=(0, 1, 2))
         if len(infinite) > MOST_TERMS:
-            say(f"  and {len(infinite) - MOST_TERMS:,} more, which --json lists")
+            yield _and_more(len(infinite))
 
 
-def _show_witness(found: TableCheck, result: Separability) -> None:
+def _lay_out_witness(found: Checked, result: Separability) -> Layout:
     assert result.witness_rows is not None and result.witness_weights is not None
     assert result.witness_rivals is not None
     if found.family == "poisson":  # any count above 0 would be one
@@ -147,37 +161,37 @@ def _show_witness(found: TableCheck, result: Separability) -> None:
     is_binary = len(result.classes) == 2
     claim = f"the rows of the two classes have the same weighted {'mean' if found.fit_intercept else 'sum'}"
     if not result.exact:
-        say(f"With these weights, {claim if is_binary else _CLAIMS[found.family]}, to within rounding.")
+        yield f"With these weights, {claim if is_binary else _CLAIMS[found.family]}, to within rounding."
     elif is_binary:
-        say(
-            "",
+        yield ""
+        yield (
             f"Proof that no hyperplane gets every row right: with these weights, {claim}. "
-            "A separator would have to put that point on both of its sides.",
+            "A separator would have to put that point on both of its sides."
         )
     else:
-        say(
-            "",
-            f"Proof that no model gets every row right: with these weights, {_CLAIMS[found.family]}.",
-        )
+        yield ""
+        yield f"Proof that no model gets every row right: with these weights, {_CLAIMS[found.family]}."
     names = [str(result.classes[1 - k if is_binary else k]) for k in result.witness_rivals]
     lines = found.verdict.lines[result.witness_rows]
     rows = [
         (str(line), name, _weight(weight))
         for line, name, weight in zip(lines, names, result.witness_weights, strict=True)
     ]
-    say_table((found.line_word, "class" if is_binary else "rival", "weight"), rows[:MOST_TERMS], left=(1, 2))
+    yield Grid((found.line_word, "class" if is_binary else "rival", "weight"), rows[:MOST_TERMS], left=(1, 2))
     if len(rows) > MOST_TERMS:
-        say(f"  and {len(rows) - MOST_TERMS:,} more, which --json lists")
+        yield _and_more(len(rows))
 
 
-def _show_many(found: TableCheck) -> None:
-    say("", "In detail, two sides at a time. These do not decide the verdict above.")
+def _lay_out_many(found: Checked) -> Layout:
+    yield ""
+    yield "In detail, two sides at a time. These do not decide the verdict above."
     rows = [_table_row(each) for each in found.comparisons]
     header = ("class", "against", "rows", "verdict", "margin" if any(row[-1] for row in rows) else "")
-    say_table(header, rows, left=(0, 1, 3))
+    yield Grid(header, rows, left=(0, 1, 3))
     if any(each.expected_by_chance for each in found.comparisons):
-        say("* With so few rows for the terms, separation is to be expected (Cover's theorem).")
-    say("", "For the proof of one class against the rest, pass --positive LABEL.")
+        yield "* With so few rows for the terms, separation is to be expected (Cover's theorem)."
+    yield ""
+    yield Message("For the proof of one class against the rest, name it with ", Setting("positive"), ".")
 
 
 def _table_row(comparison: Comparison) -> Sequence[str]:
@@ -197,7 +211,11 @@ def _table_row(comparison: Comparison) -> Sequence[str]:
     )
 
 
-def _places(found: TableCheck, lines: np.ndarray) -> str:
+def _and_more(count: int) -> Message:
+    return Message(f"  and {count - MOST_TERMS:,} more, which ", JSON, " lists")
+
+
+def _places(found: Checked, lines: np.ndarray) -> str:
     more = f" and {len(lines) - MOST_LINES:,} more" if len(lines) > MOST_LINES else ""
     numbers = ", ".join(map(str, lines[:MOST_LINES]))
     return f"{found.line_word}{'s' * (len(lines) > 1)} {numbers}{more}" if len(lines) else ""

@@ -1,0 +1,68 @@
+"""The estimator that a model's name and its settings stand for."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.base import clone
+
+from rosenblatt.errors import InputError
+from rosenblatt.messages import Setting, joined, quoted
+from rosenblatt.models.entries import Entry
+from rosenblatt.models.registry import FOR_TABLES
+
+AUTO = "auto"
+"""No model, but the choice of one by validation."""
+
+
+def setting_names() -> set[str]:
+    """Those of every model that trains on tables."""
+    return {name for entry in FOR_TABLES.values() for name in entry.parameters}
+
+
+def make_estimator(
+    model: Any,
+    settings: Mapping[str, Any],
+    seed: int,
+    *,
+    by_hand: bool = False,
+    models: Mapping[str, Entry] = FOR_TABLES,
+    auto: bool = True,
+) -> Any:
+    """An unfitted estimator, from the name of one of `models` or as a copy. `AUTO` stays as it is.
+
+    A name gets the `seed` and, in a run that is to be checked `by_hand`, exact arithmetic if it has that.
+
+    >>> make_estimator("association", {"depth": 3}, seed=7)
+    AssociationPerceptron(depth=3, random_state=7)
+    """
+    name = _name_of(model, models, auto)
+    parameters = {} if name == AUTO else models[name].parameters
+    for setting in settings:
+        if setting not in parameters:
+            owners = (Setting("estimator", own.name) for own in models.values() if setting in own.parameters)
+            problem = Setting(setting), " does not apply to ", Setting("estimator", name)
+            raise InputError(*problem, ". It is for ", joined(" or ", owners), ".")
+    if name == AUTO:
+        return AUTO
+    if isinstance(model, str):
+        exact = {"exact": True} if by_hand and "exact" in parameters else {}
+        model = models[name].load()(random_state=seed, **exact)
+    return clone(model).set_params(**settings)
+
+
+def _name_of(model: Any, models: Mapping[str, Entry], auto: bool) -> str:
+    names = [*models, *[AUTO] * auto]
+    choices = " or ".join(map(repr, names))
+    if isinstance(model, str):
+        if model in names:
+            return model
+        closest = "".join(f" The closest is {own!r}." for own in difflib.get_close_matches(model, names, 1))
+        raise InputError(Setting("estimator"), f" must be {choices}, not {quoted(model)}.{closest}")
+    entry = None if isinstance(model, type) else getattr(model, "_entry", None)
+    if entry is None or entry.name not in models:
+        given = f"the class {model.__name__}" if isinstance(model, type) else f"a {type(model).__name__}"
+        raise InputError(
+            Setting("estimator"), f" must be one of rosenblatt's classifiers, or {choices}, not {given}."
+        )
+    return entry.name
