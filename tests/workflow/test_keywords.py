@@ -83,8 +83,8 @@ def test_the_other_calls_take_options_as_keywords(model):
         (None, {"y": "bird"}, "It takes data, estimator, .* target, drop"),
         ("assocation", {}, "not \"assocation\". The closest is 'association'."),
         ("separator", {}, "must be 'perceptron' or"),
-        (None, {"depth": 3}, 'depth does not apply to estimator="perceptron". It is for estimator="assoc'),
-        ("auto", {"margin": 3}, 'does not apply to estimator="auto"'),
+        (None, {"depth": 3}, 'depth does not apply to model="perceptron". It is for model="assoc'),
+        ("auto", {"margin": 3}, 'does not apply to model="auto"'),
         ("association", {"depth": 0}, "depth must be"),
         (LogisticRegression(), {}, "not a LogisticRegression"),
         (rosenblatt.Perceptron, {}, "not the class Perceptron"),
@@ -138,7 +138,7 @@ def test_train_takes_every_setting_that_its_messages_name():
     parts = ("tables", "training", "scale", "workflow/training", "workflow/effects", "models/base")
     named = settings_named(*(f"{part}/**/*.py" for part in parts), "models/*.py", "workflow/start.py")
     names = {name for name, _ in named}
-    assert {"drop", "na", "max_iter", "estimator"} <= names
+    assert {"drop", "na", "max_iter", "model"} <= names
     # These are of TableEncoder, of the command's own outputs, and of the other calls' files.
     others = {"sparse_output", "report", "escape_formulas"}
     assert {name for name in names if not takes(train, name)} == others

@@ -5,7 +5,7 @@ import shlex
 from rosenblatt.display import JSON
 from rosenblatt.messages import Message, Setting, printable
 
-_FLAGS = {"random_state": "seed", "estimator": "model", "n_partitions": "partitions", JSON.name: "json"}
+_FLAGS = {"random_state": "seed", "n_partitions": "partitions", JSON.name: "json"}
 """The few flags that are not named after their parameter."""
 
 

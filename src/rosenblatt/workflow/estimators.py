@@ -40,8 +40,8 @@ def make_estimator(
     parameters = {} if name == AUTO else models[name].parameters
     for setting in settings:
         if setting not in parameters:
-            owners = (Setting("estimator", own.name) for own in models.values() if setting in own.parameters)
-            problem = Setting(setting), " does not apply to ", Setting("estimator", name)
+            owners = (Setting("model", own.name) for own in models.values() if setting in own.parameters)
+            problem = Setting(setting), " does not apply to ", Setting("model", name)
             raise InputError(*problem, ". It is for ", joined(" or ", owners), ".")
     if name == AUTO:
         return AUTO
@@ -58,11 +58,11 @@ def _name_of(model: Any, models: Mapping[str, Entry], auto: bool) -> str:
         if model in names:
             return model
         closest = "".join(f" The closest is {own!r}." for own in difflib.get_close_matches(model, names, 1))
-        raise InputError(Setting("estimator"), f" must be {choices}, not {quoted(model)}.{closest}")
+        raise InputError(Setting("model"), f" must be {choices}, not {quoted(model)}.{closest}")
     entry = None if isinstance(model, type) else getattr(model, "_entry", None)
     if entry is None or entry.name not in models:
         given = f"the class {model.__name__}" if isinstance(model, type) else f"a {type(model).__name__}"
         raise InputError(
-            Setting("estimator"), f" must be one of rosenblatt's classifiers, or {choices}, not {given}."
+            Setting("model"), f" must be one of rosenblatt's classifiers, or {choices}, not {given}."
         )
     return entry.name

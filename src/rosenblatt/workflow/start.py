@@ -53,9 +53,7 @@ class Start:
 
 def check_takes_start(estimator: Any, start: Any) -> None:
     if start is not None and not isinstance(estimator, ClassicPerceptron):
-        raise InputError(
-            Setting("start"), " is for the classic rule. Add ", Setting("estimator", "classic"), "."
-        )
+        raise InputError(Setting("start"), " is for the classic rule. Add ", Setting("model", "classic"), ".")
 
 
 def replay_arguments(

@@ -23,7 +23,7 @@ def lay_out_choice(found: ModelComparison | None) -> Layout:
 
 def lay_out_hint(found: ModelComparison) -> Layout:
     figures = f"{found.units_log_loss:.3f}, against {found.line_log_loss:.3f} for the line"
-    units = Setting("estimator", "association")
+    units = Setting("model", "association")
     right = f"It got {found.units_accuracy:.1%} right, against {found.line_accuracy:.1%}."
     yield ""
     yield Message("In a quick trial on a sample, ", units, f" had a log loss of {figures}. {right}")

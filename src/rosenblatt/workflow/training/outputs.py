@@ -52,7 +52,7 @@ class Outputs:
             return Recorder() if self.report and model in (*RECORDED, AUTO) else None
         for name, path in self._step_tables.items():
             if model != "classic":
-                cure = Setting("estimator", "classic")
+                cure = Setting("model", "classic")
                 raise InputError(Setting(name), " lists the steps of the classic rule. Add ", cure, ".")
             steps_format(path)
         return StepRecorder()
