@@ -176,6 +176,18 @@ def test_weights_count(form):
     assert_allclose(classifier.predict_proba(rows[:2])[:, 1], [0.2, 0.8], atol=0.05)
 
 
+def test_a_column_can_weight_the_rows():
+    weights = 1.0 + np.arange(len(X)) % 3
+    expected = TableClassifier("perceptron", class_weight="balanced").fit(X, Y, weights).predict_proba(NEW)
+    classifier, rows = TableClassifier("perceptron", class_weight="balanced", weight="w"), X.assign(w=weights)
+    assert_array_equal(classifier.fit(rows, Y).predict_proba(NEW), expected)
+    assert classifier.feature_importances_[-1] == 0
+    with pytest.raises(InputError, match="Give one"):
+        classifier.fit(rows, Y, weights)
+    with pytest.raises(InputError, match='Every row of "other" has a weight of 0'):
+        classifier.fit(rows.assign(w=weights - 1), Y.where(weights > 1, "other"))
+
+
 def test_weights_do_not_shift_the_columns_of_a_matrix():
     rows = np.random.default_rng(0).normal(size=(100, 3))
     classifier = TableClassifier("perceptron", drop=[1]).fit(rows, rows[:, 2] > 0, np.full(100, 2.0))

@@ -82,7 +82,7 @@ def test_the_other_calls_take_options_as_keywords(model):
         ("association", {"dept": 3}, "The closest is depth."),
         (None, {"y": "bird"}, "It takes data, estimator, .* target, drop"),
         ("assocation", {}, "not \"assocation\". The closest is 'association'."),
-        ("separator", {}, "must be 'perceptron' or"),
+        ("separator", {}, "must be 'perceptron', .* or 'auto', not"),
         (None, {"depth": 3}, 'depth does not apply to model="perceptron". It is for model="assoc'),
         ("auto", {"margin": 3}, 'does not apply to model="auto"'),
         ("association", {"depth": 0}, "depth must be"),
@@ -90,6 +90,7 @@ def test_the_other_calls_take_options_as_keywords(model):
         (rosenblatt.Perceptron, {}, "not the class Perceptron"),
         (BIRDS["bird"], {}, "not a Series"),
         ("kernel", {"model": "classic"}, "Give one"),
+        (None, {"target": BIRDS["bird"]}, "target is the name or position of .* not a Series"),
         (None, {"decimal": ";"}, "decimal must be"),
         (None, {"columns": ["kg"]}, "A list was given in place of ColumnOptions"),
     ],
@@ -159,6 +160,12 @@ def test_the_other_calls_take_every_setting_that_is_not_said_to_be_for_training(
     assert "decimal" in named
     of_writing = {"escape_formulas"} if call is predict else set()  # which the result's `write` takes
     assert {name for name in named if not takes(call, name, *arguments)} == of_writing
+
+
+@pytest.mark.parametrize("name", FOR_TABLES)
+def test_a_model_names_only_its_own_settings(name):
+    named = {setting for setting, _ in settings_named(f"models/{name}.py", f"training/{name}/*.py")}
+    assert named <= {*FOR_TABLES[name].parameters, *inspect.signature(train).parameters}
 
 
 @pytest.mark.parametrize("estimator", [TableClassifier(), TableEncoder()], ids=repr)

@@ -2,7 +2,7 @@
 
 import difflib
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar, get_args
 
@@ -122,6 +122,10 @@ class ColumnOptions:
     text: Sequence[ColumnRef] = ()
 
     def __post_init__(self) -> None:
+        for name in ("target", "group", "weight", "time"):
+            if not isinstance(given := getattr(self, name), Hashable):
+                problem = f" is the name or position of a column in the table, not a {type(given).__name__}."
+                raise InputError(Setting(name), problem)
         if self.group is not None and self.time is not None:
             both = Setting("group"), " and ", Setting("time")
             raise InputError(*both, " are two ways to choose the held-out rows. Give one.")

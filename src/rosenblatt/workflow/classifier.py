@@ -1,6 +1,6 @@
 """`train` as a scikit-learn classifier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -46,7 +46,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     ----------
     model : str or one of this package's classifiers, default "auto"
         As for `train`. Set a named model's parameters as ``model__depth``, or give the classifier itself.
-    drop, keep, numeric, categorical, text, group, time
+    drop, keep, numeric, categorical, text, group, time, weight
         As in `ColumnOptions`. The model's own validation rows follow `group` or `time`.
     decimal, dates, na, not_na
         As in `ReadOptions`.
@@ -78,6 +78,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     _: KW_ONLY
     group: ColumnRef | None = None
     time: ColumnRef | None = None
+    weight: ColumnRef | None = None
     class_weight: Any = None
     random_state: Any = 0
 
@@ -86,6 +87,8 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         table = features = self._read(X)
         labels, weights, weight = as_labels(y, len(table)), as_sample_weights(sample_weight, len(table)), None
         if weights is not None:
+            if self.weight is not None:
+                raise InputError(Setting("weight"), " and sample_weight both weight the rows. Give one.")
             if not (kept := weights > 0).any():
                 raise InputError(NO_WEIGHT)
             labels, weights = labels[kept], weights[kept]
@@ -100,19 +103,24 @@ class TableClassifier(ClassifierMixin, TableEstimator):
             target=target,
             keep=(*columns.keep, target),  # so that no two labels are taken for spellings of one
             categorical=(*columns.categorical, target),
-            weight=weight,
-            class_weight=self._weights_by_name(classes, names, np.bincount(numbers, weights)),
+            weight=weight or self.weight,
+            class_weight=self._weights_by_name(classes, names),
             holdout=0,
             threshold=0,
             seed=self._seed(),
         )
         # Where the model has each class: it puts "9" before "10".
-        self._positions = result.model.labels.codes(names.str.strip_chars())
-        own = Labels(tuple(names[np.argsort(self._positions)]), _LABEL_TYPES.get(classes.dtype.kind, "text"))
-        self.model_ = replace(result.model, labels=own, encoding=_without(result.model.encoding, weight))
-        self.classes_, self.notices_ = classes, tuple(map(_in_own_terms, result.notices))
-        self._shares = _shares_by_column(features, influential_columns(result.model, result.encoded.X, None))
+        positions = result.model.labels.codes(names.str.strip_chars())
+        if (positions < 0).any():
+            raise InputError(
+                f"Every row of {listed(names.filter(positions < 0))} has a weight of 0. Drop them."
+            )
         self._remember_columns(X, features)
+        own = Labels(tuple(names[np.argsort(positions)]), _LABEL_TYPES.get(classes.dtype.kind, "text"))
+        self.model_ = replace(result.model, labels=own, encoding=_without(result.model.encoding, weight))
+        self.classes_, self._positions = classes, positions
+        self.notices_ = tuple(map(_in_own_terms, result.notices))
+        self._shares = _shares_by_column(features, influential_columns(result.model, result.encoded.X, None))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -165,11 +173,13 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         SEED.check("random_state", state := self.random_state)
         return int(state if is_whole(state) else check_random_state(state).randint(2**31))
 
-    def _weights_by_name(self, classes: np.ndarray, names: pl.Series, totals: np.ndarray) -> Any:
-        CLASS_WEIGHT.check("class_weight", self.class_weight)
-        if self.class_weight is None:
-            return "auto"
-        return dict(zip(names, class_weights(self.class_weight, classes, totals).tolist(), strict=True))
+    def _weights_by_name(self, classes: np.ndarray, names: pl.Series) -> Any:
+        """`class_weight` as `train` takes it."""
+        CLASS_WEIGHT.check("class_weight", setting := self.class_weight)
+        if not isinstance(setting, Mapping):
+            return setting or "auto"
+        weights = class_weights(setting, classes, np.ones(len(classes)))
+        return dict(zip(names.str.strip_chars(), weights.tolist(), strict=True))
 
 
 def _spelled(classes: np.ndarray) -> pl.Series:
@@ -194,7 +204,9 @@ def _with_target(table: Table, name: object, names: pl.Series, numbers: np.ndarr
 
 
 def _without(encoding: Encoding, weight: str | None) -> Encoding:
-    """New rows have no column of weights, and where they match by position no place must be kept for one."""
+    """New rows lack the column of `sample_weight`, and where they match by position it must take no place."""
+    if weight is None:
+        return encoding
     order = tuple(name for name in encoding.schema.order if name != weight)
     return replace(encoding, schema=replace(encoding.schema, order=order, weight=None))
 

@@ -53,11 +53,12 @@ def make_estimator(
 
 def _name_of(model: Any, models: Mapping[str, Entry], auto: bool) -> str:
     names = [*models, *[AUTO] * auto]
-    choices = " or ".join(map(repr, names))
+    choices = f"{', '.join(map(repr, names[:-1]))} or {names[-1]!r}"
     if isinstance(model, str):
         if model in names:
             return model
-        closest = "".join(f" The closest is {own!r}." for own in difflib.get_close_matches(model, names, 1))
+        close = difflib.get_close_matches(model, names, 1, 0.7)
+        closest = f" The closest is {close[0]!r}." if close else ""
         raise InputError(Setting("model"), f" must be {choices}, not {quoted(model)}.{closest}")
     entry = None if isinstance(model, type) else getattr(model, "_entry", None)
     if entry is None or entry.name not in models:
