@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.kernels.base import simd
-from rosenblatt.kernels.base.compiler import inlined, kernel
+from rosenblatt.kernels.base.compiler import formula, inlined, kernel
 from rosenblatt.kernels.base.prefetch import look_ahead
 from rosenblatt.kernels.base.rows import REGISTER, Csr, Examples, if_sparse, weight_of
 
 FAR = 2.0  # a row longer than this many typical lengths takes a shorter step
-LARGEST_SQUARE_LENGTH = 1e30  # the rule works in float32
 _TWO_REGISTERS, _EIGHT_REGISTERS = 2 * REGISTER, 8 * REGISTER
 SCANNED_AT_ONCE = _EIGHT_REGISTERS // 4  # columns, at most
 COLUMNS_AT_ONCE, ROWS_AT_ONCE = _TWO_REGISTERS // 4, 4  # in whitening
@@ -39,6 +38,12 @@ def _square_length(values: np.ndarray, place: int, stop: int) -> float:
         value = values[np.uint64(place)]
         rest, place = rest + value * value, simd.advance(place, 1)
     return simd.total(sums) + rest
+
+
+@formula
+def reach_of(square_length: float) -> float:
+    """The length past which a row's step is shortened, from the mean of ‖x‖²."""
+    return FAR * math.sqrt(square_length)
 
 
 @inlined

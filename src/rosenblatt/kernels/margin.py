@@ -57,6 +57,23 @@ def step_sizes(
     return gain / square_length, patience, math.sqrt(square_length)
 
 
+@formula
+def weight_of_visits(visits: float) -> float:
+    """A(t), for the first t `visits`."""
+    return visits**AVERAGING_POWER
+
+
+@formula
+def to_lags(last: Any, average: Any, weight: Any) -> Any:
+    """From the last and the averaged weights. `weight` is that of the visits so far."""
+    return weight * (last - average)
+
+
+@formula
+def to_average(last: Any, lags: Any, weight: Any) -> Any:
+    return last - lags / weight
+
+
 @inlined
 def _choose_for_two(rule: MarginState, label: Any, draw: float) -> tuple[int, float, bool]:
     lead = rule.scores[0] * np.float32(2 * label - 1)
@@ -109,7 +126,8 @@ def take_step(rule: MarginState, size: float) -> float:
 
 @inlined
 def lag_of(visit: float) -> float:
-    return visit * math.sqrt(visit)
+    """`weight_of_visits`, by a root where that will do: it is far quicker than a power."""
+    return visit * math.sqrt(visit) if AVERAGING_POWER == 1.5 else weight_of_visits(visit)
 
 
 @inlined

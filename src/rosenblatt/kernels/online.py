@@ -2,6 +2,7 @@
 
 The steps are those of any batch, which `training/margin/` takes in NumPy: update the statistics, rescale the
 past, visit the row, and return to raw units. On one row, NumPy would spend all its time between them.
+So this has the loops alone. What the rule decides is in the formulas, which both ways call.
 """
 
 import math
@@ -15,8 +16,15 @@ from rosenblatt.kernels.base.compiler import inlined, kernel
 from rosenblatt.kernels.base.formulas import OneColumnStats
 from rosenblatt.kernels.base.rows import Examples, dot
 from rosenblatt.kernels.base.simd import read_only
-from rosenblatt.kernels.gathering import FAR, LARGEST_SQUARE_LENGTH, clip_row_norm
-from rosenblatt.kernels.margin import AVERAGING_POWER, MarginState, run_epoch, step_sizes
+from rosenblatt.kernels.gathering import clip_row_norm, reach_of
+from rosenblatt.kernels.margin import (
+    MarginState,
+    run_epoch,
+    step_sizes,
+    to_average,
+    to_lags,
+    weight_of_visits,
+)
 
 # All that is carried from row to row is in one array, with a column for each feature and one more. Its first
 # rows are the arrays of `ColumnStats`, beside these numbers. The last and the averaged weights follow, in raw
@@ -40,22 +48,18 @@ def _column(stats: np.ndarray, n_rows: int, j: int) -> OneColumnStats:
 
 
 @inlined
-def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray, fitted: np.ndarray) -> int:
-    """As `robust_stats`, `ColumnStats.merged` and `Tails.kept_in`. Return the number of columns that vary."""
+def _take_in(stats: np.ndarray, n_rows: int, row: np.ndarray, frozen: np.ndarray) -> int:
+    """Merge the row into the statistics. Return the number of columns that vary."""
     share, n_varying = formulas.later_share(n_rows, 1, formulas.RECENCY), 0
     for j in range(len(row)):
         earlier = _column(stats, n_rows, j)
-        if fitted[j]:
-            stats[0, j] *= (n_rows + 1) / n_rows
-            n_varying += formulas.varies(earlier)
-            continue
         floor, ceiling = formulas.bounds_after(earlier)
         value = min(max(row[j], floor), ceiling)
-        both = OneColumnStats(
-            *formulas.merged(earlier, OneColumnStats(1, 1.0 * (row[j] != 0), value, 0.0, value, value), share)
-        )
-        _, stats[0, j], stats[1, j], stats[2, j], stats[3, j], stats[4, j] = both
-        n_varying += formulas.varies(both)
+        latest = OneColumnStats(1, 1.0 * (row[j] != 0), value, 0.0, value, value)
+        both = OneColumnStats(*formulas.merged(earlier, latest, share))
+        kept = OneColumnStats(*formulas.unless_frozen(both, earlier, frozen[j] != 0))
+        _, stats[0, j], stats[1, j], stats[2, j], stats[3, j], stats[4, j] = kept
+        n_varying += formulas.varies(kept)
     return n_varying
 
 
@@ -68,38 +72,34 @@ def _fill_scaling(
     centres: np.ndarray,
     factors: np.ndarray,
 ) -> float:
-    """As `Inputs.of`. Return the mean of ‖x‖²."""
+    """Return the mean of ‖x‖²."""
     square_length, offsets, n_filled = 1.0 * settings.fit_intercept, 0.0, 0
     for j in range(stats.shape[1] - 1):
-        column, centre, factor = _column(stats, n_rows, j), 0.0, 1.0
-        if settings.standardize:
-            centre, factor = formulas.centres_and_factors(column, settings.fit_intercept, n_free_scores)
-            offsets, n_filled = offsets + (centre * factor) ** 2, n_filled + formulas.is_filled(column)
+        column = _column(stats, n_rows, j)
+        centre, factor, filled = formulas.input_scaling(
+            column, settings.standardize, settings.fit_intercept, n_free_scores
+        )
         centres[j], factors[j] = centre, factor
+        offsets, n_filled = offsets + (centre * factor) ** 2, n_filled + filled
         square_length += formulas.mean_squares(column, centre, factor)
-    if not square_length <= LARGEST_SQUARE_LENGTH:
-        raise FloatingPointError
-    if not formulas.repays_centring(offsets, n_filled, square_length):
-        for j in range(stats.shape[1] - 1):
-            centres[j] = 0
-        square_length += offsets
-    return square_length or 1.0
+    is_centred, square_length = formulas.settle_centring(square_length, offsets, n_filled)
+    for j in range(0 if is_centred else stats.shape[1] - 1):
+        centres[j] = 0
+    return square_length
 
 
 @inlined
 def _cap(
     weights: np.ndarray, centres: np.ndarray, before: np.ndarray, after: np.ndarray, n_rows: int
 ) -> None:
-    """As `Memory.rescaled`."""
     width, strongest = weights.shape[1] - 1, 0.0
     for k in range(len(weights)):
         for j in range(width):
             strongest = max(strongest, abs(weights[k, j] / before[j]))
     for k in range(len(weights)):
         for j in range(width):
-            most = formulas.greatest_weights(abs(weights[k, j] / before[j]), strongest, n_rows) * after[j]
-            if abs(weights[k, j]) > most:
-                capped = math.copysign(most, weights[k, j])
+            capped = formulas.capped(weights[k, j], before[j], after[j], strongest, n_rows)
+            if capped != weights[k, j]:
                 weights[k, width] += (weights[k, j] - capped) * centres[j]
                 weights[k, j] = capped
 
@@ -108,16 +108,16 @@ def _cap(
 def _to_learned(
     last: np.ndarray, average: np.ndarray, centres: np.ndarray, factors: np.ndarray, rule: MarginState
 ) -> None:
-    """As `MarginRule` begins."""
-    n_scores, width, lag = len(last), last.shape[1] - 1, rule.visits[0] ** AVERAGING_POWER
+    """Lay raw weights out in the rule's lanes."""
+    n_scores, width, lag = len(last), last.shape[1] - 1, weight_of_visits(rule.visits[0])
     for k in range(n_scores):
         bias, mean_bias = last[k, width], average[k, width]
         for j in range(width):
             bias, mean_bias = bias + last[k, j] * centres[j], mean_bias + average[k, j] * centres[j]
             place = (k, j) if n_scores == 1 else (j, k)
             rule.weights[place] = scaled = last[k, j] / factors[j]
-            rule.weight_lags[place] = lag * (scaled - average[k, j] / factors[j])
-        rule.biases[k], rule.bias_lags[k] = bias, lag * (bias - mean_bias)
+            rule.weight_lags[place] = to_lags(scaled, average[k, j] / factors[j], lag)
+        rule.biases[k], rule.bias_lags[k] = bias, to_lags(bias, mean_bias, lag)
     for k in range(n_scores, len(rule.biases)):
         rule.biases[k] = NEVER
 
@@ -126,14 +126,16 @@ def _to_learned(
 def _to_raw(
     rule: MarginState, centres: np.ndarray, factors: np.ndarray, last: np.ndarray, average: np.ndarray
 ) -> None:
-    """As `MarginRule.memory`."""
-    n_scores, width, lag = len(last), last.shape[1] - 1, np.float32(rule.visits[0] ** AVERAGING_POWER)
+    n_scores, width, lag = len(last), last.shape[1] - 1, np.float32(weight_of_visits(rule.visits[0]))
     for k in range(n_scores):
-        bias, mean_bias = np.float64(rule.biases[k]), np.float64(rule.biases[k] - rule.bias_lags[k] / lag)
+        bias, mean_bias = (
+            np.float64(rule.biases[k]),
+            np.float64(to_average(rule.biases[k], rule.bias_lags[k], lag)),
+        )
         for j in range(width):
             place = (k, j) if n_scores == 1 else (j, k)
             last[k, j] = rule.weights[place] * factors[j]
-            average[k, j] = (rule.weights[place] - rule.weight_lags[place] / lag) * factors[j]
+            average[k, j] = to_average(rule.weights[place], rule.weight_lags[place], lag) * factors[j]
             bias, mean_bias = bias - last[k, j] * centres[j], mean_bias - average[k, j] * centres[j]
         last[k, width], average[k, width] = bias, mean_bias
 
@@ -187,9 +189,9 @@ def learn_row(
     scaled = room[4].view(np.float32)[:width]
     for j in range(width):
         scaled[j] = (row[0, j] - centres[j]) * factors[j]
-    shortening = clip_row_norm(scaled, np.int64(0), width, FAR * math.sqrt(square_length))
+    shortening = clip_row_norm(scaled, np.int64(0), width, reach_of(square_length))
     room[5, label[0]] = weight * shortening
-    n_weights, n_visits = (n_varying + 1) * (n_classes - 1), past[VISITS, -1] + 1
+    n_weights, n_visits = formulas.count_weights(n_varying, n_classes - 1), past[VISITS, -1] + 1
     first_step, patience, bias_input = step_sizes(settings.gain, n_weights, n_visits, square_length)
     n_lanes = 1 if n_scores == 1 else lanes.shape[2]
     rule = MarginState(

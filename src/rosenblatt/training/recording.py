@@ -97,7 +97,7 @@ class Recorder:
         self._order, self._first_epoch = visiting_order(rule, block, seed), first_epoch
         self._room = min(self.max_updates, max(MOST_BYTES // (2 * self.start.coef.nbytes), 2))
         self._spacing = self._next = 1
-        self.cycle, self.ties = None, getattr(rule, "ties", "negative")
+        self.cycle, self.ties = None, rule.ties if isinstance(rule, ClassicRule) else "negative"
         self._cycles = CycleFinder(self.start) if isinstance(rule, ClassicRule) and seed is None else None
 
     def countdown(self) -> int:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from rosenblatt.errors import InputError
 from rosenblatt.messages import listed, quoted
 from rosenblatt.tables.effects import Curve
+from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.drawing.canvas import (
     draw_grid,
     head,
@@ -43,7 +44,7 @@ def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None
     >>> plot_effect(model, "weight_g").get_xlabel()
     'weight_g'
     """
-    effects = getattr(model, "effects", None)
+    effects = model.effects if isinstance(model, TableModel) else None
     if effects is None or not effects.curves:
         raise InputError(
             "This model has no curves. Train an AssociationPerceptron with rosenblatt.workflow.train."

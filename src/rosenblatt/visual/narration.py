@@ -1,7 +1,7 @@
 """What the player, the animation and the diagram all say of a run, so that they cannot disagree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -46,8 +46,27 @@ class Standing:
         return words
 
 
+@dataclass(frozen=True)
+class RuleSettings:
+    """The settings that a run is told by. The defaults hold for a model that lacks one."""
+
+    eta0: float | None = None
+    margin: float | None = None
+    ties: str = "negative"
+    standardize: bool = False
+    fit_intercept: bool = True
+    average: bool = True
+    pocket: bool = False
+    penalty: str | None = None
+
+    @classmethod
+    def of(cls, estimator: Any) -> "RuleSettings":
+        """The pictures take any classifier, so this is the one place that asks what it has."""
+        return cls(**{own.name: getattr(estimator, own.name, own.default) for own in fields(cls)})
+
+
 def ties_are_mistakes(estimator: Any) -> bool:
-    return getattr(estimator, "ties", None) == "mistake"
+    return RuleSettings.of(estimator).ties == "mistake"
 
 
 def tie_rule(estimator: Any, class_names: Sequence[str]) -> str:
@@ -65,8 +84,8 @@ def signed_step(update: WeightUpdate, x: np.ndarray, k: int = 0) -> float:
 
 def step_rule(update: WeightUpdate, x: np.ndarray, estimator: Any, k: int = 0, digits: int = 3) -> str:
     """How the change in score `k`'s weights follows from the row `x`, as in "Δw = −η·x, with η = 0.1"."""
-    step, eta = signed_step(update, x, k), getattr(estimator, "eta0", None)
-    if getattr(estimator, "standardize", False):
+    step, eta = signed_step(update, x, k), RuleSettings.of(estimator).eta0
+    if RuleSettings.of(estimator).standardize:
         return "The step is on scaled columns" + ("" if eta is None else f", with η = {eta:g}")
     if eta is None or not step:
         return f"Δw = {number(step, digits)}·x"
@@ -119,7 +138,7 @@ def pivot_note(points: Points, estimator: Any) -> str:
     means, deviations = points.moments
     distance = float(np.linalg.norm(means))
     far = distance > max(float(np.linalg.norm(deviations)), FAR_FROM_ORIGIN)
-    if not far or getattr(estimator, "standardize", False) or not getattr(estimator, "fit_intercept", True):
+    if not far or RuleSettings.of(estimator).standardize or not RuleSettings.of(estimator).fit_intercept:
         return ""
     return (
         f"The rows are far from the origin, so an update moves w about {number(float(f'{distance:.1g}'))} "

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted
+from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.predictors.line import Weights
 from rosenblatt.visual.boundary import choose_plane, draw_straight, frame, needs_strips
 from rosenblatt.visual.drawing import marks
@@ -156,7 +157,7 @@ def _choose_plane(
 
 def _race_of(model: Any) -> Any:
     race = estimator_of(model)
-    if not hasattr(race, "winner_"):
+    if not isinstance(race, MultiStartPerceptron):
         raise InputError(f"This plot needs a MultiStartPerceptron, not a {type(race).__name__}.")
     return race
 

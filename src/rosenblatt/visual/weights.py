@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from rosenblatt.errors import InputError
+from rosenblatt.models.separator import linear_model
 from rosenblatt.tables import TableModel
 from rosenblatt.visual.drawing.canvas import draw_grid, head, inks, label_axes, name_ticks, shortened, styled
 from rosenblatt.visual.drawing.palette import look
@@ -39,13 +40,13 @@ def plot_weights(
     >>> plot_weights(Perceptron().fit(*birds), birds).get_yticklabels()[0].get_text()
     'weight_g'
     """
-    if Scorer(model).weights is None:
+    if (line := Scorer(model).weights) is None:
         raise InputError("Only a linear model has a weight for each column. Try plot_boundary.")
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
     matrix, names = read_matrix(X, feature_names, model)
     if not isinstance(model, TableModel):
-        model = around_estimator(model, names)
+        model = around_estimator(linear_model(line.coef, line.intercept, model.classes_), names)
     if len(model.encoding.spans) == 1 and (words := influential_words(model, matrix, top)):
         return draw_influence(words, model, ax, of_words=True)
     return draw_influence(influential_columns(model, matrix, top), model, ax)

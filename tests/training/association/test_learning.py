@@ -59,7 +59,9 @@ def test_the_rule_learns_the_weights_of_its_plain_twin(table, seed, form):
         count_firings(fired.astype(np.uint8), wiring.shape),
         Weights.zeros(count_scores(n_classes), width),
     )
-    inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), SQUARE_LENGTH, thin=False)
+    inputs = Inputs(
+        Scaling(np.zeros(width), np.ones(width)), np.arange(0), SQUARE_LENGTH, gathers_sparse=False
+    )
     rule = UnitRule(
         inputs,
         UpdateSettings(1.0, 1, Classes(np.ones(n_classes)), True, seed),

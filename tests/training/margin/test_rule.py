@@ -22,7 +22,9 @@ from tests.twins import integer_tables
 def plain_rule(start, n_classes, gain, square_length, seed=0):
     """A rule that takes the rows as they are."""
     width = start.coef.shape[1]
-    inputs = Inputs(Scaling(np.zeros(width), np.ones(width)), np.arange(0), square_length, thin=False)
+    inputs = Inputs(
+        Scaling(np.zeros(width), np.ones(width)), np.arange(0), square_length, gathers_sparse=False
+    )
     return MarginRule(
         inputs, UpdateSettings(gain, 20, Classes(np.ones(n_classes)), True, seed), Memory(start, start)
     )

@@ -1,4 +1,4 @@
-"""What the margin rule makes of a column's statistics.
+"""What the margin rule makes of a column's statistics, and of its weights when those change.
 
 Each formula serves twice. NumPy applies it to a `ColumnStats`, for all columns at once, and a kernel applies
 it to one `OneColumnStats`.
@@ -20,6 +20,7 @@ LEAST_BOUNDING_ROWS = 32  # fewer tell no bounds of their own
 RECENCY = 4
 FEW_ROWS = 250  # for one score: with fewer non-zeros than this, a larger step would only fit noise
 NEGLIGIBLE_SHARE = 0.05
+LARGEST_SQUARE_LENGTH = 1e30  # the rule works in float32
 SETTLING_ROWS = 32
 STRONG_WEIGHT = 4.0  # log-odds for one σ of a column
 _TINY, _EPSILON = float(np.finfo(float).tiny), float(np.finfo(float).eps)
@@ -79,6 +80,19 @@ def merged(first: Any, second: Any, share: float) -> tuple[int, Any, Any, Any, A
 
 
 @formula
+def unless_frozen(stats: Any, earlier: Any, frozen: Any) -> tuple[int, Any, Any, Any, Any, Any]:
+    """The later `stats`, but a `frozen` column keeps its `earlier` ones, as if of as many rows."""
+    return (
+        stats.n_rows,
+        pick(frozen, earlier.non_zero * (stats.n_rows / earlier.n_rows), stats.non_zero),
+        pick(frozen, earlier.means, stats.means),
+        pick(frozen, earlier.variances, stats.variances),
+        pick(frozen, earlier.lows, stats.lows),
+        pick(frozen, earlier.highs, stats.highs),
+    )
+
+
+@formula
 def units(stats: Any, centre: bool) -> Any:
     """A filled column's spread about its centre, and the typical size of another's non-zero values."""
     shares, spreads = np.maximum(stats.non_zero / stats.n_rows, _TINY), np.sqrt(stats.variances)
@@ -118,18 +132,47 @@ def centres_and_factors(stats: Any, centre: bool, n_free_scores: int) -> tuple[A
 
 
 @formula
+def input_scaling(stats: Any, standardize: bool, centre: bool, n_free_scores: int) -> tuple[Any, Any, Any]:
+    """The centres and the factors of the rule's inputs, and whether the columns may be centred."""
+    if standardize:
+        centres, factors = centres_and_factors(stats, centre, n_free_scores)
+    else:
+        centres = 0.0 * stats.non_zero
+        factors = centres + 1
+    return centres, factors, is_filled(stats) & standardize
+
+
+@formula
 def mean_squares(stats: Any, centres: Any, factors: Any) -> Any:
     """The mean of x² after scaling."""
     return (np.sqrt(stats.variances) * factors) ** 2 + ((stats.means - centres) * factors) ** 2
 
 
 @formula
-def repays_centring(offsets: float, n_filled: int, square_length: float) -> bool:
-    """In text, the few common words are too small a part of a row. `offsets` sums their squared centres."""
-    return offsets + n_filled >= NEGLIGIBLE_SHARE * square_length
+def settle_centring(square_length: float, offsets: float, n_filled: int) -> tuple[bool, float]:
+    """Whether centring pays, and so the mean of ‖x‖². In text, the few common words are too small a part.
+
+    `square_length` is that mean with centring, and `offsets` sums the squares of the scaled centres.
+    """
+    if not square_length <= LARGEST_SQUARE_LENGTH:
+        raise FloatingPointError
+    pays = offsets + n_filled >= NEGLIGIBLE_SHARE * square_length
+    return pays, (square_length if pays else square_length + offsets) or 1.0
 
 
 @formula
-def greatest_weights(scaled: Any, strongest: float, n_rows: int) -> Any:
-    """How large scaled weights may become through a change of scaling. `Memory.rescaled` tells why."""
-    return pick(n_rows < SETTLING_ROWS, scaled, max(strongest, STRONG_WEIGHT))
+def capped(coef: Any, before: Any, after: Any, strongest: float, n_rows: int) -> Any:
+    """Raw weights, once the columns' factors have gone from `before`, which rested on `n_rows`, to `after`.
+
+    A column that was nearly constant, or a timestamp, would get a scaled weight that steps of ordinary
+    size never undo. So none may come out stronger than the `strongest` before, or than `STRONG_WEIGHT`.
+    While `before` rests on very few rows, none may grow at all.
+    """
+    most = pick(n_rows < SETTLING_ROWS, abs(coef / before), max(strongest, STRONG_WEIGHT)) * after
+    return pick(coef > most, most, pick(coef < -most, -most, coef))
+
+
+@formula
+def count_weights(n_varying: int, n_free_scores: int) -> int:
+    """Those that the rows can tell apart: a bias and one for each column that varies, in each free score."""
+    return (n_varying + 1) * n_free_scores

@@ -1,6 +1,7 @@
 """What the models that learn by the margin rule share: its memory, and the sizes of its steps."""
 
 from rosenblatt.features import Features, Widening
+from rosenblatt.kernels.base.formulas import count_weights
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.probabilities import LogOddsClassifier
 from rosenblatt.models.base.rule import RuleClassifier
@@ -34,7 +35,7 @@ class MarginClassifier(LogOddsClassifier, RuleClassifier):
         target = self._target(source)
         self._see_weight(target.total_weight(source))
         target = Classes(target.weights * self._relative_factor(stats.n_rows))
-        n_weights = (int(stats.varies.sum()) + 1) * target.n_free_scores
+        n_weights = count_weights(int(stats.varies.sum()), target.n_free_scores)
         return UpdateSettings(gain, n_weights, target, fit_intercept, self._draws())
 
     def _with_group_offsets(

@@ -9,18 +9,17 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.kernels import gathering
-from rosenblatt.kernels.base.formulas import is_filled, repays_centring
+from rosenblatt.kernels.base.formulas import input_scaling, settle_centring
 from rosenblatt.kernels.base.rows import Csr, Examples
 from rosenblatt.matrices import Matrix, read_only, sample_rows
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.margin.columns import robust_scaling
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.sources import Source
 
 MOST_WHITENED = 256  # columns; the cost for a row grows with their square
 WELL_ABOVE, USUAL_VISITS = 2, 100_000
-THIN_SHARE = 1 / 3
+MOST_SPARSE_DENSITY = 1 / 3
 CORRELATED_ROWS = 4096
 # Whitening spares the directions whose variance is below LEAST_VARIANCE + (ROWS_A_COLUMN × columns / rows)².
 # The rows are too few to tell a weight along them from noise.
@@ -33,34 +32,26 @@ class Inputs:
 
     `filled` numbers the columns that may be centred. `whitening`, if any, is an upper triangular matrix
     that multiplies them after the scaling. `square_length` is the mean of ‖x‖², the bias's input included.
-    `thin` rows have so many zeros and scores that dense ones too are best gathered in sparse form.
+    It `gathers_sparse` rows from dense ones too, if they have many zeros and several scores.
     """
 
     scaling: Scaling
     filled: np.ndarray
     square_length: float
-    thin: bool
+    gathers_sparse: bool
     whitening: np.ndarray | None = None
 
     @classmethod
     def of(cls, stats: ColumnStats, standardize: bool, fit_intercept: bool, n_free_scores: int) -> "Inputs":
-        scaling = (
-            robust_scaling(stats, fit_intercept, n_free_scores)
-            if standardize
-            else stats.scaling(False, False)
-        )
-        square_length, filled = (
-            stats.mean_square_length(scaling) + fit_intercept,
-            is_filled(stats) & standardize,
-        )
-        if square_length > gathering.LARGEST_SQUARE_LENGTH:
-            raise FloatingPointError
-        offsets = float(np.square(scaling.centres[filled] * scaling.factors[filled]).sum())
-        if not repays_centring(offsets, filled.sum(), square_length):
-            scaling, filled = Scaling(np.zeros(len(filled)), scaling.factors), np.zeros(len(filled), bool)
-            square_length += offsets
-        thin = n_free_scores > 1 and np.where(filled, 1, stats.non_zero / stats.n_rows).mean() < THIN_SHARE
-        return cls(scaling, np.flatnonzero(filled), square_length or 1.0, bool(thin))
+        centres, factors, filled = input_scaling(stats, standardize, fit_intercept, n_free_scores)
+        square_length = stats.mean_square_length(Scaling(centres, factors)) + fit_intercept
+        offsets = float(np.square(centres[filled] * factors[filled]).sum())
+        is_centred, square_length = settle_centring(square_length, offsets, filled.sum())
+        if not is_centred:
+            centres, filled = np.zeros_like(centres), np.zeros_like(filled)
+        density = np.where(filled, 1, stats.non_zero / stats.n_rows).mean()
+        gathers_sparse = bool(n_free_scores > 1 and density < MOST_SPARSE_DENSITY)
+        return cls(Scaling(centres, factors), np.flatnonzero(filled), square_length, gathers_sparse)
 
     def whitened(self, source: Source) -> Self:
         """Decorrelate the filled columns, if a run over these rows would need it.
@@ -97,7 +88,7 @@ class Inputs:
         (n_rows,), width, reach = (
             rows.shape,
             block.matrix.shape[1],
-            gathering.FAR * math.sqrt(self.square_length),
+            gathering.reach_of(self.square_length),
         )
         labels, weights = np.empty(n_rows, np.int32), np.empty(n_rows)
         # Whitening changes the rows' lengths, so then the clipping has to wait for it.
@@ -107,7 +98,7 @@ class Inputs:
             self._columns,
             reach if self.whitening is None else math.inf,
         )
-        if self.thin or sparse.issparse(block.matrix):
+        if self.gathers_sparse or sparse.issparse(block.matrix):
             room = _count_stored(block.matrix, rows) + n_rows * len(self.filled)
             scaled = Csr(
                 np.empty(room, np.float32), np.empty(room, np.uint32), np.zeros(n_rows + 1, np.uint64)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rosenblatt.features import Widening
-from rosenblatt.kernels.base.formulas import greatest_weights
+from rosenblatt.kernels.base import formulas
 from rosenblatt.kernels.margin import AVERAGING_POWER
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
@@ -35,13 +35,8 @@ class Memory:
 
     def counting_as(self, most_rows: float) -> "Memory":
         """The past as if it had been no more than so many rows, each visited once."""
-        if self.visits <= most_rows:
-            return self
-        return replace(
-            self,
-            visits=float(most_rows),
-            sum_squared_updates=self.sum_squared_updates * most_rows / self.visits,
-        )
+        visits, squares = capped_visits(self.visits, self.sum_squared_updates, most_rows)
+        return replace(self, visits=visits, sum_squared_updates=squares)
 
     def restarted_at(self, weights: Weights) -> "Memory":
         """The same past, had it led to a model that predicts with these weights."""
@@ -57,20 +52,21 @@ class Memory:
         return self.counting_as(faded_visits(half_life, n_new_rows))
 
     def rescaled(self, before: Scaling, after: Scaling, n_rows: int) -> "Memory":
-        """Keep the scores, unless a column has outgrown the values that its weight was learned on.
-
-        A column that was nearly constant, or a timestamp, would get a scaled weight that steps of ordinary
-        size never undo. So none may come out stronger than the strongest before, or than `STRONG_WEIGHT`.
-        While `before` rests on very few rows, none may grow at all.
-        """
+        """Keep the scores, unless a column has outgrown the values that its weight was learned on."""
 
         def capped(weights: Weights) -> Weights:
-            scaled = abs(weights.coef / before.factors)
-            most = greatest_weights(scaled, scaled.max(), n_rows) * after.factors
-            coef = np.clip(weights.coef, -most, most)
+            strongest = abs(weights.coef / before.factors).max()
+            coef = formulas.capped(weights.coef, before.factors, after.factors, strongest, n_rows)
             return Weights(coef, weights.intercept + (weights.coef - coef) @ before.centres)
 
         return replace(self, last=capped(self.last), average=capped(self.average))
+
+
+def capped_visits(visits: float, sum_squared_updates: float, most: float) -> tuple[float, float]:
+    """Both, shrunk alike so that the visits are at `most`."""
+    if visits <= most:
+        return visits, sum_squared_updates
+    return float(most), sum_squared_updates * most / visits
 
 
 def faded_visits(half_life: float, n_new_rows: int) -> float:

@@ -14,7 +14,7 @@ from rosenblatt.kernels.online import (
 )
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.margin.memory import Memory, faded_visits
+from rosenblatt.training.margin.memory import Memory, capped_visits, faded_visits
 from rosenblatt.training.margin.tails import OUTLYING_LOSS, Tails
 from rosenblatt.training.scaling import ColumnStats
 
@@ -48,11 +48,9 @@ def learn_one_row(
     matrix, past, n_scores, width = block.matrix, past.copy(), (len(past) - N_STATS) // 2, past.shape[1] - 1
     if matrix.shape[1] != width or block.labels.item() >= max(n_scores, 2):  # the kernel trusts these
         raise ValueError("n_features_in_ or classes_ has changed since training began.")
-    if half_life is not None and (most := faded_visits(half_life, 1)) < (visits := past.item(VISITS, -1)):
-        past[VISITS, -1], past[SUM_SQUARED_UPDATES, -1] = (
-            most,
-            past.item(SUM_SQUARED_UPDATES, -1) * most / visits,
-        )
+    if half_life is not None:
+        before = past.item(VISITS, -1), past.item(SUM_SQUARED_UPDATES, -1)
+        past[VISITS, -1], past[SUM_SQUARED_UPDATES, -1] = capped_visits(*before, faded_visits(half_life, 1))
     row = (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).astype(np.float64)
     coef, intercept = np.empty((n_scores, width)), np.empty(n_scores)
     room = np.zeros((N_ROOM_ROWS, width + n_scores))

@@ -49,7 +49,7 @@ class MarginRule(Rule):
         self.penalty, self.n_weights = steps.penalty, steps.n_weights
         self.can_settle = steps.gain is None and steps.penalty is None
         last, average = inputs.to_learned(past.last), inputs.to_learned(past.average)
-        self._n_scores, lag = len(last.intercept), past.visits**margin.AVERAGING_POWER
+        self._n_scores, lag = len(last.intercept), margin.weight_of_visits(past.visits)
         first_step, patience, bias_input = margin.step_sizes(
             steps.gain or 0.0, steps.n_weights, past.visits + steps.n_rows, inputs.square_length
         )
@@ -57,8 +57,8 @@ class MarginRule(Rule):
         self.state = margin.MarginState(
             weights=_to_lanes(last.coef),
             biases=biases,
-            weight_lags=_to_lanes(lag * (last.coef - average.coef)),
-            bias_lags=_to_lanes(lag * (last.intercept - average.intercept)[:, None]).ravel(),
+            weight_lags=_to_lanes(margin.to_lags(last.coef, average.coef, lag)),
+            bias_lags=_to_lanes(margin.to_lags(last.intercept, average.intercept, lag)[:, None]).ravel(),
             visits=np.array([past.visits]),
             sum_squared_updates=np.array([past.sum_squared_updates]),
             scores=aligned(biases),
@@ -102,7 +102,7 @@ class MarginRule(Rule):
         state = self.state
         charged, pulls = self.penalty.charge(state.weights, self._step_at(state.sum_squared_updates[0]) * due)
         # In the average, the charge counts from the middle of the visits that it is for.
-        then, midway, now = (max(self.visits - ago, 0) ** margin.AVERAGING_POWER for ago in (due, due / 2, 0))
+        then, midway, now = (margin.weight_of_visits(max(self.visits - ago, 0)) for ago in (due, due / 2, 0))
         state.weight_lags[:] += midway * (charged - state.weights)
         state.weights[:] = charged
         self._extras["pull_sums"] += (now - then) * pulls
@@ -138,8 +138,9 @@ class MarginRule(Rule):
         return self._to_raw(self.state.weights, self.state.biases)
 
     def _averages(self) -> tuple[np.ndarray, np.ndarray]:
-        state, lag = self.state, self.visits**margin.AVERAGING_POWER
-        return state.weights - state.weight_lags / lag, state.biases - state.bias_lags / lag
+        state, lag = self.state, margin.weight_of_visits(self.visits)
+        weights = margin.to_average(state.weights, state.weight_lags, lag)
+        return weights, margin.to_average(state.biases, state.bias_lags, lag)
 
     def _to_raw(self, weights: np.ndarray, biases: np.ndarray) -> Weights:
         return self.inputs.to_raw(Weights(self._from_lanes(weights), biases[: self._n_scores]))
@@ -161,7 +162,7 @@ class MarginRule(Rule):
     def memory(self) -> Memory:
         pulls = None
         if self.penalty is not None and self.penalty.l1:
-            pulls = self._from_lanes(self._extras["pull_sums"]) / self.visits**margin.AVERAGING_POWER
+            pulls = self._from_lanes(self._extras["pull_sums"]) / margin.weight_of_visits(self.visits)
         return Memory(
             self.weights(),
             self._to_raw(*self._averages()),

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rosenblatt.kernels.base.formulas import unless_frozen
 from rosenblatt.matrices import dense_columns, sample_rows
 from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import MOST_LOSS, log_probabilities, within_bounds
@@ -47,11 +48,7 @@ class Tails:
 
     def kept_in(self, stats: ColumnStats, earlier: ColumnStats) -> ColumnStats:
         """The statistics of a fitted column stay as they are: a batch has too few of its far values."""
-        kept = vars(earlier) | {"non_zero": earlier.non_zero * (stats.n_rows / earlier.n_rows)}
-        del kept["n_rows"]
-        return replace(
-            stats, **{name: np.where(self.fitted, own, vars(stats)[name]) for name, own in kept.items()}
-        )
+        return ColumnStats(*unless_frozen(stats, earlier, self.fitted))
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from rosenblatt.visual.drawing.canvas import head, new_figure, styled
 from rosenblatt.visual.drawing.palette import INK, MUTED, ON_LIGHT, look
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.drawing.projection import Plane
+from rosenblatt.visual.narration import RuleSettings
 
 SIZE = (9.6, 5.4)
 _TURNING = "The view turns with w, so that the line is always the true one."
@@ -44,7 +45,7 @@ class Stage:
             marks.sample_note(len(self._drawn), len(points)),
         )
         true_angles = self._lay_out(plane, " ".join(notes))
-        raw_steps = not getattr(model, "standardize", False)
+        raw_steps = not RuleSettings.of(model).standardize
         self._shows_row_vector = true_angles and raw_steps and self._camera.box.holds(np.zeros(2))
         self._headline = Caption(self.figure, 0.016, 0.94, 15, 0.97, fontweight="bold")
         self._remark = Caption(self.figure, 0.016, 0.022, 11, 0.97, gid="remark")

@@ -12,7 +12,7 @@ from rosenblatt.predictors.line import Weights
 from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, share, shortened
 from rosenblatt.visual.drawing.points import Points
-from rosenblatt.visual.narration import signed_step, step_rule, tie_rule
+from rosenblatt.visual.narration import RuleSettings, signed_step, step_rule, tie_rule
 
 TICK = 0.04  # seconds: every frame lasts a whole number of these
 SLOW_UPDATES = 3  # the first few leave time to read
@@ -53,8 +53,8 @@ def _outcome(model: Any, recorder: Recorder, accuracy: float) -> str:
     if model.stop_reason_ == "clean_epoch" and accuracy == 1:
         return f"Every row is right, after {counted(recorder.n_updates, 'update')}"
     chosen = ""
-    if getattr(model, "average", True) and not np.allclose(model.coef_, recorder.last.coef, atol=0):
-        chosen = "the best weights get " if getattr(model, "pocket", False) else "the averaged weights get "
+    if RuleSettings.of(model).average and not np.allclose(model.coef_, recorder.last.coef, atol=0):
+        chosen = "the best weights get " if RuleSettings.of(model).pocket else "the averaged weights get "
     where = " in a cycle" if recorder.cycle else ""
     return f"Stopped{where} after {counted(recorder.n_epochs, 'epoch')}: {chosen}{share(accuracy)} right"
 
@@ -70,7 +70,7 @@ def _update_shots(update: WeightUpdate, points: Points, model: Any, slow: bool) 
 
     times = number(abs(signed_step(update, x)))
     it = "it" if times == "1" else f"{times}·x"
-    if getattr(model, "standardize", False):
+    if RuleSettings.of(model).standardize:
         it = "it, scaled,"
     action = f"add {it} to w" if label else f"subtract {it} from w"
     adding = replace(

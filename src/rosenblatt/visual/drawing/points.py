@@ -18,6 +18,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.matrices import Matrix
 from rosenblatt.messages import listed, quoted
 from rosenblatt.models.base.labels import as_labels, find_classes, number_labels
+from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.predictors.line import DecimalWeights, Weights
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.tables import TableModel
@@ -104,7 +105,11 @@ class Scorer:
         """None unless the model is linear."""
         if not hasattr(self.estimator, "coef_"):
             return None
-        kind = DecimalWeights if getattr(self.estimator, "exact_", False) else Weights
+        kind = (
+            DecimalWeights
+            if isinstance(self.estimator, ClassicPerceptron) and self.estimator.exact_
+            else Weights
+        )
         return kind(np.asarray(self.estimator.coef_, float), self.estimator.intercept_ - self._threshold)
 
 

@@ -14,7 +14,7 @@ from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.training.recording import WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, shortened
 from rosenblatt.visual.drawing.points import Points
-from rosenblatt.visual.narration import step_rule
+from rosenblatt.visual.narration import RuleSettings, step_rule
 
 MOST_TERMS = 6
 DIGITS = 4
@@ -43,8 +43,8 @@ def explain(
     before, after = update.before, update.after
     changed = np.flatnonzero((before.coef != after.coef).any(axis=1) | (before.intercept != after.intercept))
     row = f"{place} is {names[label]}"
-    scaled = getattr(model, "standardize", False)
-    eta = getattr(model, "eta0", 1)
+    scaled = RuleSettings.of(model).standardize
+    eta = RuleSettings.of(model).eta0 or 1
     times = "a multiple of " if update.doubt is not None else "" if eta == 1 else f"η = {figure(eta)} times "
     it = times + ("the scaled row" if scaled else "the row")
     if len(update.scores) == 1:
@@ -137,7 +137,7 @@ def _fault_of_many(update: WeightUpdate, label: int, names: list[str], model: An
     leads = "leads with" if (update.scores == update.scores[label]).sum() == 1 else "ties for the lead at"
     if update.doubt is not None:
         return f". That class {leads} {own}{_why_anyway(update, update.doubt)}"
-    if hasattr(model, "margin"):
+    if RuleSettings.of(model).margin is not None:
         return f". That class scores {own}, but so does another, and a tie counts as a mistake"
     firing = "0 or more" if fires_at_zero(model) else "above 0"
     return f". That class {leads} {own}, but it alone should score {firing}"

@@ -7,6 +7,7 @@ from typing import Any
 from rosenblatt.destinations import StrPath, atomic_write, check_destinations
 from rosenblatt.errors import InputError
 from rosenblatt.messages import counted
+from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.training.recording import Recorder
 from rosenblatt.visual.drawing.canvas import number, share
 from rosenblatt.visual.drawing.points import Points, Scorer, read_points
@@ -78,7 +79,7 @@ def write_report(
         summary=summary,
         influence=INFLUENCE,
         race=f"{winner_name(race)} won. {why_it_won(race)}"
-        if hasattr(race := model.estimator, "winner_")
+        if isinstance(race := model.estimator, MultiStartPerceptron)
         else "",
         weighted=encoded.table.schema.weight is not None,
         linear=model.is_linear,

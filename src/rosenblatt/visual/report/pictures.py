@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.separability import Separability
 from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.boundary import plot_boundary
@@ -44,7 +45,7 @@ class Picture:
 def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
     model, summary = training.model, training.summary
     is_race, is_weighted = (
-        hasattr(model.estimator, "winner_"),
+        isinstance(model.estimator, MultiStartPerceptron),
         training.encoded.table.schema.weight is not None,
     )
     on_training_rows = "on the training rows" + ", each counting once" * is_weighted

@@ -10,14 +10,17 @@ import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 from scipy import sparse
 
+from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.predictors.line import Weights
 from rosenblatt.scores import fires_at_zero
+from rosenblatt.tables.model import TableModel
 from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual import narration
 from rosenblatt.visual.drawing import palette
 from rosenblatt.visual.drawing.canvas import share, short, shortened
 from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.points import Points, Scorer
+from rosenblatt.visual.narration import RuleSettings
 from rosenblatt.visual.report.arithmetic import class_names, explain, figure, largest, named, weights_sheets
 from rosenblatt.visual.report.views import View, choose_view
 
@@ -103,7 +106,7 @@ def _playback(run: Recording, updates: list[WeightUpdate], most_rows: int) -> di
         }
 
     return {
-        "ties": getattr(estimator, "ties", "negative"),
+        "ties": RuleSettings.of(estimator).ties,
         "classes": [[name, *palette.look(i)] for i, name in enumerate(class_names(points))],
         "view": _view_data(view, len(cloud)),
         "drawn": len(cloud),
@@ -205,10 +208,11 @@ def _ending(run: Recording, scorer: Scorer, state: int) -> dict[str, Any]:
     assert scorer.weights is not None
     which = "last weights"
     if not np.allclose(estimator.coef_, recorder.last.coef, atol=0):
-        which = "best weights seen" if getattr(estimator, "pocket", False) else "averaged weights"
-        if not getattr(estimator, "average", True) or estimator.stop_reason_ == "clean_epoch":
+        which = "best weights seen" if RuleSettings.of(estimator).pocket else "averaged weights"
+        if not RuleSettings.of(estimator).average or estimator.stop_reason_ == "clean_epoch":
             which = "last weights, scaled to fit the probabilities"
-    if np.any(threshold := getattr(run.model, "threshold", 0)):
+    threshold: Any = run.model.threshold if isinstance(run.model, TableModel) else 0
+    if np.any(threshold):
         amount = "each class's threshold" if np.ndim(threshold) else f"the threshold of {figure(threshold)}"
         which += f", with {amount} taken off the bias"
     accuracy = np.mean(scorer.predicted(scorer(points.matrix)) == points.labels)
@@ -225,9 +229,9 @@ def _ending(run: Recording, scorer: Scorer, state: int) -> dict[str, Any]:
 def _notes(run: Recording, estimator: Any, view: View, updates: list[WeightUpdate], drawn: int) -> list[str]:
     """On the view, and on what is left out. Some are empty."""
     notes = [view.note or narration.pivot_note(run.points, estimator)]
-    if hasattr(estimator, "winner_"):
+    if isinstance(estimator, MultiStartPerceptron):
         notes.append("This is the run of the winning start.")
-    if getattr(estimator, "penalty", None):
+    if RuleSettings.of(estimator).penalty:
         notes.append("Between updates, the penalty shrinks the weights.")
     notes.append(narration.thinning_note(run.recorder, updates))
     if drawn < len(run.points):

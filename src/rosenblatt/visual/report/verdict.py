@@ -10,6 +10,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import counted, listed, quoted
 from rosenblatt.separability import Separability, UndecidedError
 from rosenblatt.visual.drawing.points import Points
+from rosenblatt.visual.narration import RuleSettings
 from rosenblatt.visual.report.pictures import Picture, proof_picture
 from rosenblatt.workflow.checking import check
 from rosenblatt.workflow.checking.result import Checked, Comparison
@@ -75,7 +76,7 @@ def find_verdict(
     """`name` stands for the table's source."""
     model, table = training.model, replace(training.encoded.table, source=name)
     estimator, classes = model.estimator, model.labels.names
-    learns_bias = getattr(estimator, "fit_intercept", True)
+    learns_bias = RuleSettings.of(estimator).fit_intercept
     fixed_bias = not learns_bias and bool(estimator.intercept_.any())
     verdict = Verdict(None, through_origin=not (learns_bias or fixed_bias), fixed_bias=fixed_bias)
     text = [column.name for column in table.schema.columns if column.kind == "text"]
