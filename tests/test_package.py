@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,29 @@ def test_imports_point_downwards():
                 if LAYERS.index(imported) < LAYERS.index(layer):
                     upward.append(f"{path.relative_to(PACKAGE)} imports {node.module}")
     assert upward == []
+
+
+def imports_by_module():
+    """Also those inside functions, or made only for type checkers, which can hide a circle."""
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                graph[module] |= {alias.name for alias in node.names} & paths.keys()
+            elif isinstance(node, ast.ImportFrom) and node.module in paths:
+                inner = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[module] |= {name if name in paths else node.module for name in inner}
+    return graph
+
+
+def test_no_import_runs_in_a_circle():
+    graph = imports_by_module()
+    assert "rosenblatt.kernels.classic" in graph["rosenblatt.training.linear.classic"]
+    TopologicalSorter(graph).prepare()  # its CycleError names the modules
 
 
 def test_no_two_public_classes_share_a_name():

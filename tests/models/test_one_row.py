@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, load, save
-from rosenblatt.training.margin.tails import BLUNDER
+from rosenblatt.training.margin.tails import OUTLYING_LOSS
 
 X, Y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 2
 
@@ -89,7 +89,7 @@ def test_one_row_teaches_the_default_model_what_any_batch_would(batches, model):
     model._memory = replace(model._memory, calibration=0.9)  # as `fit` may leave it
     for batch in batches[1:]:
         twin = the_long_way(model, *batch)
-        is_blunder = twin.margin and twin.predict_proba(batch[0])[0, batch[1][0]] < np.exp(-BLUNDER)
+        is_blunder = twin.margin and twin.predict_proba(batch[0])[0, batch[1][0]] < np.exp(-OUTLYING_LOSS)
         learn = type(model).partial_fit if is_blunder or has_new_tails(twin, model) else the_short_way
         seen = copy.copy(learn(model, *batch))  # looking at `model` itself would unpack it
         assert_same_report(seen, twin)

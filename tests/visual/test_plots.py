@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib import pyplot, rcParams
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
 from rosenblatt import (
@@ -17,7 +18,7 @@ from rosenblatt.datasets import example
 from rosenblatt.models.separator import linear_model
 from rosenblatt.visual.drawing.canvas import new_figure
 from rosenblatt.workflow import ColumnOptions, train
-from rosenblatt.workflow.influence import influential_words
+from rosenblatt.workflow.influence import influential_columns, influential_words
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::rosenblatt.errors.RareClassWarning"
@@ -181,3 +182,18 @@ def test_pyplot_is_involved_only_when_no_axes_are_given(ax):
     first, second = visual.plot_history(model), visual.plot_history(model)
     assert first.figure is not second.figure and pyplot.gcf() is second.figure
     pyplot.close("all")
+
+
+def test_the_weights_of_a_linear_model_from_scikit_learn_are_drawn():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    ax = visual.plot_weights(LogisticRegression().fit(X, X[:, 1] > 0), X, feature_names=["a", "b", "c"])
+    assert ax.get_yticklabels()[0].get_text() == "b"
+
+
+def test_the_influence_of_every_column_extends_that_of_the_leading_ones():
+    X = np.random.default_rng(0).normal(size=(300, 14))
+    table = {f"x{j}": column for j, column in enumerate(X.T)} | {"y": X.sum(axis=1) > 0}
+    model = train(table, AssociationPerceptron(n_units=8), holdout=0).model
+    every = influential_columns(model, model.encode(table), None)
+    assert (len(every), sum(each.share for each in every)) == (14, pytest.approx(1))
+    assert {each.column: each.share for each in every[:10]} == pytest.approx(model.effects.shares)

@@ -35,7 +35,7 @@ class Updates(NamedTuple):
 
 
 @inlined
-def _stand_in(visit: Visit, i: int) -> tuple[int, float]:
+def _nearest_stored(visit: Visit, i: int) -> tuple[int, float]:
     """The stored row that points most nearly along row `i`, and the multiple of it that comes closest."""
     slot, share, best = 0, 0.0, 0.0
     for j in range(len(visit.own)):
@@ -52,8 +52,8 @@ def run_block(
 ) -> tuple[int, int]:
     """Update wherever a score is not beyond the margin. Return the numbers of rows visited and wrong.
 
-    An updated row gets a slot. If the store is full, that is a stand-in's. If the store has just filled up,
-    the block ends early, so that the next one has similarities to all the possible stand-ins.
+    An updated row gets a slot. If the store is full, the most similar row's. If the store has just filled up,
+    the block ends early, so that the next one has similarities to all the stored rows.
     """
     n_problems, n_rows = visit.scores.shape
     n_stored, mistakes = len(visit.own), 0
@@ -75,7 +75,7 @@ def run_block(
             visit.slots[i] = n_stored
             n_stored += 1
         elif visit.slots[i] < 0:
-            visit.slots[i], share = _stand_in(visit, i)
+            visit.slots[i], share = _nearest_stored(visit, i)
             for later in range(i + 1, n_rows):
                 similarities[later] = visit.across[later, visit.slots[i]]
         updates.shares[i] = share

@@ -66,7 +66,7 @@ def counts_rows(values: pl.Series, column: Column) -> bool:
         return False
     numbers = values.to_numpy()
     low, high, mean_gap = numbers.min(), numbers.max(), np.ptp(numbers) / (len(numbers) - 1)
-    are_years = YEARS[0] <= low and high <= YEARS[1]
+    are_years = YEARS[0] <= low <= YEARS[1]
     are_large = low >= 0 and high > LARGEST_RAMP and not are_years and not _are_unix_times(numbers)
     if _run_one_way(numbers) and (_step_by_one(numbers) or low > 10 * np.ptp(numbers)):
         return bool(low in (0, 1) or are_large)
