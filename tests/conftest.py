@@ -40,11 +40,15 @@ EXTENDED_TESTS = (
     # Whole processes
     "tests/cli/test_process.py",
     "tests/kernels/test_compiler.py",
+    "tests/models/test_registry.py::test_the_contributing_page",
     "tests/separability/test_clock.py",
     # Long sweeps over what the first tier tests by example
+    "tests/tables/read/test_ledger.py::test_every_way_of_reading",
     "tests/tables/test_same_answer.py",
     "tests/workflow/test_nasty_tables.py",
     "tests/test_docs.py::test_released_examples_still_run",
+    # Its example of Firth's penalty waits for another package to compile
+    "tests/test_docs.py::test_examples_run[separation.md]",
 )
 
 
