@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from rosenblatt import ClassicPerceptron
+from rosenblatt import ClassicPerceptron, matrices
 from rosenblatt.datasets import make_clouds
-from rosenblatt.training import blocks
 from rosenblatt.training.linear import skipping
 
 pytestmark = pytest.mark.filterwarnings(
@@ -65,7 +64,7 @@ def test_skipping_never_changes_a_weight_or_a_count():
         eager = {"LEAST_ROWS": 1, "LEAST_EPOCHS": 1, "MOST_SHARE": 1, "MOST_MISTAKE_SHARE": 100}
         with (
             mock.patch.multiple(skipping, FIRST_RADIUS=radius, **eager),
-            mock.patch.object(blocks, "WORK_PER_CALL", 10_000),
+            mock.patch.object(matrices, "WORK_PER_CALL", 10_000),
         ):
             shares.append(min(fit_both_ways(layout(X), y, max_iter=40, **parameters), default=150) / 150)
 

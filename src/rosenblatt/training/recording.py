@@ -10,6 +10,7 @@ from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.linear.classic import ClassicRule
 from rosenblatt.training.linear.cycles import Cycle, CycleFinder
+from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.rules import Rule, VisitCounts
 from rosenblatt.training.sources import visiting_order
 
@@ -125,7 +126,7 @@ class Recorder:
 
     def _keep(self, rule: Rule, row: int, after: Weights) -> None:
         scores = self._before.scores(self._matrix[row : row + 1])[0]
-        doubt = rule.doubt(scores, int(self._labels[row]))
+        doubt = rule.doubt(scores, int(self._labels[row])) if isinstance(rule, MarginRule) else None
         row = row if self._numbers is None else int(self._numbers[row])
         counters = self.n_updates, self.n_epochs + 1, self.n_visits, self._mistakes
         self.updates.append(WeightUpdate(*counters, row, scores, self._before, after, doubt))

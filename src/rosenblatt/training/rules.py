@@ -103,10 +103,6 @@ class Rule(ABC):
         """For a prepared block that nobody watches."""
         return None
 
-    def doubt(self, scores: np.ndarray, label: int) -> float | None:
-        """If the scores are log-odds, the probability that they give to the classes other than `label`."""
-        return None
-
     def fork(self, number: int = 0) -> Self:
         """A copy that shares no memory, to learn from the current weights on partition `number`."""
         twin = copy.copy(self)

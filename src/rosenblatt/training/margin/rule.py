@@ -115,6 +115,7 @@ class MarginRule(Rule):
         return self.inputs.gather(block, np.arange(len(block), dtype=np.uint32) if rows is None else rows)
 
     def doubt(self, scores: np.ndarray, label: int) -> float | None:
+        """If the scores are log-odds, the probability that they give to the classes other than `label`."""
         if not self.state.soft:
             return None
         return float(np.delete(softmax(np.r_[0, scores] if len(scores) == 1 else scores), label).sum())
