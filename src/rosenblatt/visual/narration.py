@@ -1,7 +1,7 @@
 """What the player, the animation and the diagram all say of a run, so that they cannot disagree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -62,7 +62,7 @@ class RuleSettings:
     @classmethod
     def of(cls, estimator: Any) -> "RuleSettings":
         """The pictures take any classifier, so this is the one place that asks what it has."""
-        return cls(**{own.name: getattr(estimator, own.name, own.default) for own in fields(cls)})
+        return cls(**{name: getattr(estimator, name, usual) for name, usual in vars(cls()).items()})
 
 
 def ties_are_mistakes(estimator: Any) -> bool:
