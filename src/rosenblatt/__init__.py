@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rosenblatt.errors import TableWarning as TableWarning
     from rosenblatt.models.association import AssociationPerceptron as AssociationPerceptron
     from rosenblatt.models.classic import ClassicPerceptron as ClassicPerceptron
+    from rosenblatt.models.ensemble import EnsemblePerceptron as EnsemblePerceptron
     from rosenblatt.models.kernel import KernelPerceptron as KernelPerceptron
     from rosenblatt.models.multilayer import MultilayerPerceptron as MultilayerPerceptron
     from rosenblatt.models.multistart import MultiStartPerceptron as MultiStartPerceptron

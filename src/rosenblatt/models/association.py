@@ -5,28 +5,30 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.utils import Tags
 
 from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
-from rosenblatt.matrices import Matrix, explain_non_finite
+from rosenblatt.matrices import explain_non_finite
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.margin import MarginClassifier
+from rosenblatt.models.base.tabular import TabularClassifier
 from rosenblatt.models.entries.association import ENTRY
+from rosenblatt.predictors.categories import FoldSums
 from rosenblatt.predictors.contributions import split_scores
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.threads import count_threads
+from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.early import EarlyRows
 from rosenblatt.training.association.inputs import (
     BoundedInputs,
     bounded_stats,
     find_fills,
     no_bounds,
-    refuse_infinity,
 )
-from rosenblatt.training.association.pilot import make_plan
+from rosenblatt.training.association.pilot import Groundwork, make_plan
 from rosenblatt.training.association.rule import Schedule, StepSizes, UnitRule
+from rosenblatt.training.association.sensors import least_shares
 from rosenblatt.training.association.setup import TrainingSetup, choose_shape
 from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.loop import Checkpoint, Run
@@ -43,7 +45,7 @@ from rosenblatt.training.stopping import Stopping
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class AssociationPerceptron(MarginClassifier):
+class AssociationPerceptron(TabularClassifier, MarginClassifier):
     """A perceptron for tables that a line cannot fit, with probabilities. It needs no pipeline and no tuning.
 
     Each association unit fires when a few tests such as `x3 > 41.5` come out a certain way. The units are
@@ -57,6 +59,9 @@ class AssociationPerceptron(MarginClassifier):
         "auto" is 256, or 128 from 2,000 rows on, or fewer for hundreds of classes.
     depth : int or "auto", default="auto"
         The tests in a group, up to 8. "auto" is from 4 to 8, by the numbers of rows and classes.
+    categorical_features : mask, positions or names, optional
+        The columns of categories, which may hold codes or strings. By default they are those of a pandas or
+        Polars frame that have a categorical type. Units test one with many levels by the levels' mean labels.
     max_iter : int, default=12
         The most epochs. Validation rows choose how many, and then all the rows are learned from.
     class_weight : dict or "balanced", optional
@@ -93,13 +98,13 @@ class AssociationPerceptron(MarginClassifier):
 
     n_units: int | Literal["auto"] = "auto"
     depth: int | Literal["auto"] = "auto"
+    categorical_features: Any = None
     max_iter: int = 12
     class_weight: dict[Any, float] | Literal["balanced"] | None = None
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0
     verbose: bool = False
 
-    least_gap_share = 0.0  # a unit can use even one gap
     _entry = ENTRY
     _saved = saved.LINE_AND_UNITS + saved.Saved(
         training={
@@ -107,6 +112,7 @@ class AssociationPerceptron(MarginClassifier):
                 "_step_sizes",
                 saved.fields(StepSizes, line_boost=saved.plain(float), gain=saved.plain(float)),
             ),
+            "folded_categories": ("_folded", saved.optional(saved.FOLDED_CATEGORIES)),
             "last_unit_weights": ("_last_tables", saved.optional(saved.UNIT_WEIGHTS)),
             "early_rows": (
                 "_early",
@@ -122,11 +128,6 @@ class AssociationPerceptron(MarginClassifier):
             ),
         },
     )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def split_scores(self, X: Any, positions: Any = None) -> tuple[np.ndarray, Any]:
         """Split each row's score into a baseline and a part for each feature, which add up to it.
@@ -150,34 +151,36 @@ class AssociationPerceptron(MarginClassifier):
         elif positions is None:
             positions = self._scores(matrix).argmax(axis=1)
         which = np.broadcast_to(scores[positions], matrix.shape[0])
-        return split_scores(self.predictor_, matrix, which)
-
-    def _matrix(self, X: Any, *, reset: bool) -> Matrix:
-        return refuse_infinity(super()._matrix(X, reset=reset))
+        baselines, parts = split_scores(self.predictor_, matrix, which)
+        return baselines, parts if self._levels is None else self._levels.by_column(parts)
 
     @property
     def predictor_(self) -> UnitPredictor:
         return UnitPredictor(self.line_, self.units_, count_threads(self.n_jobs))
 
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        with explain_non_finite(None):  # NaN is never the cause
-            return self.predictor_.scores(matrix)
+    def _folded_categories(self) -> FoldedCategories | None:
+        categories = self.units_.wiring.categories
+        return FoldedCategories(categories, *self._folded) if categories and self._folded else None
 
     def _restore(self, parts: dict[str, dict[str, Any]]) -> None:
         super()._restore(parts)
         early = self._early if "training" in parts else None
         if early is not None and not np.isin(early.labels, range(len(self.classes_))).all():
             raise ValueError("early_rows has a label that is not a class")
+        if "training" in parts and (self._folded is None) != (self.units_.wiring.categories is None):
+            raise ValueError("folded_categories does not fit the units")
 
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)
         self._early: EarlyRows | None = None
+        self._folded: FoldSums | None = None
 
     def _widen(self, wider: Widening) -> None:
         super()._widen(wider)
         self.line_: Weights = self.line_.widened(wider)
         self.units_: Units = self.units_.widened(wider)
         self._early = self._early and wider.fields(self._early, "matrix")
+        self._folded = self._folded and self._folded._replace(salts=wider.columns(self._folded.salts))
 
     def _advice_at_max_iter(self) -> None:
         """Rows without noise gain a little from every epoch, so this is an ordinary way to end."""
@@ -189,9 +192,10 @@ class AssociationPerceptron(MarginClassifier):
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
         features: Features | None = None,
+        groundwork: Groundwork | None = None,
     ) -> None:
         with explain_non_finite(None):
-            self._conclude(self._wire_and_learn(source, callback, checkpoint, features), source)
+            self._conclude(self._wire_and_learn(source, callback, checkpoint, features, groundwork), source)
 
     def _fit_batch(self, source: Source) -> None:
         early = None
@@ -213,16 +217,19 @@ class AssociationPerceptron(MarginClassifier):
         callback: Callback | None,
         checkpoint: Checkpoint | None,
         features: Features | None = None,
+        groundwork: Groundwork | None = None,
     ) -> Run:
-        (n_rows, width), n_scores = source.shape, self._n_scores
+        (n_rows, width), n_scores, features = source.shape, self._n_scores, self._described(features)
         shape = choose_shape(self.n_units, self.depth, n_rows, n_scores)
         inputs, steps, stats = self._see(source, source.on_one(find_fills), no_bounds(width))
-        # Words are too many for the units, and tests of a trend would learn what happened on single days.
-        allowed = np.ones(width, bool) if features is None else ~features.are("word", "time_trend")
+        groundwork = groundwork or Groundwork(FoldedCategories.of(source, features, steps.target))
+        categories = groundwork.categories
+        least = least_shares(width, features, categories.categories if categories else None)
         setup = TrainingSetup(
-            inputs, steps, stats, allowed, n_rows, source.n_partitions, shape, self.max_iter
+            inputs, steps, stats, least, categories, n_rows, source.n_partitions, shape, self.max_iter
         )
-        plan = source.on_one(partial(make_plan, setup))
+        plan = source.on_one(partial(make_plan, setup, groundwork.rows))
+        groundwork.held_scores = plan.held_scores
         if len(plan.gains):
             rule = setup.unit_rule(plan.step_sizes, plan.counts, plan.wiring)
             run = self._run(
@@ -247,6 +254,7 @@ class AssociationPerceptron(MarginClassifier):
         self._memory = memory
         self.line_ = self._with_group_offsets(line, source, steps.target, features)
         self._step_sizes: StepSizes = plan.step_sizes
+        self._folded = categories.for_updates() if categories else None
         self._last_tables: np.ndarray | None = None  # unless they differ from the averaged ones
         return run
 
@@ -261,7 +269,14 @@ class AssociationPerceptron(MarginClassifier):
         if len(average):
             tables = average if self._last_tables is None else self._last_tables, average
             rule: MarginRule = UnitRule(
-                inputs, steps, past, self._step_sizes, self.units_.counts, wiring, tables
+                inputs,
+                steps,
+                past,
+                self._step_sizes,
+                self.units_.counts,
+                wiring,
+                self._folded_categories(),
+                tables,
             )
         else:
             rule = MarginRule(inputs, steps, past)

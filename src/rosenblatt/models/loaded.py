@@ -8,7 +8,8 @@ import numpy as np
 
 from rosenblatt.models.base import saved
 from rosenblatt.models.entries import Entry
-from rosenblatt.predictors.base import AdditivePredictor
+from rosenblatt.predictors.base import Predictor
+from rosenblatt.predictors.ensemble import EnsemblePredictor, TableNetworks
 from rosenblatt.predictors.line import DecimalWeights, LinePredictor, Weights
 from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.threads import count_threads
@@ -24,7 +25,7 @@ class LoadedModel:
 
     n_features_in_: int
     has_probabilities: bool
-    predictor_: AdditivePredictor
+    predictor_: Predictor
 
     def __init__(self, entry: Entry, contents: dict[str, Any], build: Callable[[], Any]) -> None:
         """Raise KeyError, TypeError or ValueError if the `contents` of the file do not fit together."""
@@ -69,7 +70,7 @@ class _LoadedLine(LoadedModel):
 
 
 class _LoadedUnits(LoadedModel):
-    _saved = saved.LINE_AND_UNITS
+    _saved = saved.LEVELS + saved.LINE_AND_UNITS
 
     line_: Weights
     units_: Units
@@ -79,4 +80,18 @@ class _LoadedUnits(LoadedModel):
         self.has_probabilities = True
 
 
-LOADERS: dict[str, type[LoadedModel]] = {"line": _LoadedLine, "units": _LoadedUnits}
+class _LoadedEnsemble(_LoadedUnits):
+    _saved = saved.NETWORKS
+
+    networks_: TableNetworks | None
+
+    def _assemble(self, prediction: dict[str, Any]) -> None:
+        self.predictor_ = EnsemblePredictor(UnitPredictor(self.line_, self.units_), self.networks_)
+        self.has_probabilities = True
+
+
+LOADERS: dict[str, type[LoadedModel]] = {
+    "line": _LoadedLine,
+    "units": _LoadedUnits,
+    "ensemble": _LoadedEnsemble,
+}

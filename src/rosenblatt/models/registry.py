@@ -7,6 +7,7 @@ from rosenblatt.models.entries import Entry
 _NAMES = (
     "perceptron",
     "association",
+    "ensemble",
     "classic",
     "multistart",
     "kernel",

@@ -23,6 +23,11 @@ class Predictor(ABC):
     def scores(self, matrix: Matrix) -> np.ndarray:
         """A column for each score of some validated rows. It may raise FloatingPointError."""
 
+    def cold_scores(self, matrix: Matrix) -> np.ndarray:
+        """The scores of float64 rows, without loading the kernels unless the rows repay that."""
+        with explain_non_finite(matrix):
+            return self.scores(matrix)
+
 
 class AdditivePredictor(Predictor):
     """One whose scores are sums over the features. They can be explained, exported, and had in NumPy."""
@@ -36,7 +41,6 @@ class AdditivePredictor(Predictor):
         """The multiplications and tests that the rows take."""
 
     def cold_scores(self, matrix: Matrix) -> np.ndarray:
-        """The scores of float64 rows, without loading the kernels unless the rows repay that."""
         n_rows, work = matrix.shape[0], self._work(matrix)
         if work <= MOST_PLAIN_WORK:
             size = max(WORK_AT_ONCE * n_rows // (work + 1), 1)
@@ -48,8 +52,7 @@ class AdditivePredictor(Predictor):
                     return np.concatenate([self.scores(block, compiled=False) for block in blocks])
             except FloatingPointError:
                 pass  # the kernels fill the gaps, or fail in their turn
-        with explain_non_finite(matrix):
-            return self.scores(matrix)
+        return super().cold_scores(matrix)
 
 
 @cache

@@ -51,8 +51,8 @@ def bounded(matrix: Matrix, fills: np.ndarray, bounds: np.ndarray, rows: np.ndar
     return copy
 
 
-def unit_scores(units: Units, matrix: Matrix) -> np.ndarray:
-    cells = units.wiring.cells(matrix, np.arange(matrix.shape[0], dtype=np.uint32))
+def unit_scores(units: Units, matrix: Matrix, statistics: np.ndarray | None) -> np.ndarray:
+    cells = units.wiring.cells(matrix, np.arange(matrix.shape[0], dtype=np.uint32), statistics)
     return sum_firing(cells, units.tables)[:, : units.weights.shape[2]]
 
 
@@ -81,21 +81,36 @@ def make_cuts(columns: np.ndarray, edges: Sequence[np.ndarray], fills: np.ndarra
     for padded, own in zip(table, edges, strict=True):
         padded[: len(own)] = own
     n_edges = np.array([len(own) for own in edges], np.int64)
-    return Cuts(*map(read_only, (columns.astype(np.int64), fills[columns], table, n_edges)))
+    own_fills = fills.take(columns, mode="clip")  # the statistics of categories have no gaps to fill
+    return Cuts(*map(read_only, (columns.astype(np.int64), own_fills, table, n_edges)))
 
 
-def find_bins(cuts: Cuts, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
-    """The bins of some `rows` (uint32), with a row per sensor, and padding up to `TESTED_AT_ONCE` more."""
+def find_bins(cuts: Cuts, matrix: Matrix, rows: np.ndarray, statistics: np.ndarray | None) -> np.ndarray:
+    """The bins of some `rows` (uint32), with a row per sensor, and padding up to `TESTED_AT_ONCE` more.
+
+    The last sensors may be for those rows' `statistics`, which count as further columns.
+    """
     bins = np.zeros((len(cuts.columns), len(rows) + -len(rows) % TESTED_AT_ONCE), np.uint8)
+    n_own = np.searchsorted(cuts.columns, matrix.shape[1])
+    own = Cuts(*(field[:n_own] for field in cuts))
+    if statistics is not None:
+        further = Cuts(
+            read_only(cuts.columns[n_own:] - matrix.shape[1]), *(field[n_own:] for field in cuts[1:])
+        )
+        _fill_bins(further, statistics, np.arange(len(rows), dtype=np.uint32), bins[n_own:])
     if not sparse.issparse(matrix):
-        fill_bins(read_only(matrix), read_only(rows), cuts, np.zeros(BINNED_AT_ONCE), bins)
+        _fill_bins(own, matrix, rows, bins[:n_own])
         return bins
-    in_order = cuts._replace(columns=read_only(np.arange(len(cuts.columns))))
-    for first in range(0, len(rows), ROWS_PER_CALL):
-        values = dense_columns(matrix[rows[first : first + ROWS_PER_CALL]], cuts.columns)
-        found = find_bins(in_order, values, np.arange(len(values), dtype=np.uint32))
-        bins[:, first : first + found.shape[1]] = found
+    in_order = own._replace(columns=read_only(np.arange(n_own)))
+    for first in range(0, len(rows) if n_own else 0, ROWS_PER_CALL):
+        values = dense_columns(matrix[rows[first : first + ROWS_PER_CALL]], own.columns)
+        found = find_bins(in_order, values, np.arange(len(values), dtype=np.uint32), None)
+        bins[:n_own, first : first + found.shape[1]] = found
     return bins
+
+
+def _fill_bins(cuts: Cuts, matrix: np.ndarray, rows: np.ndarray, bins: np.ndarray) -> None:
+    fill_bins(read_only(matrix), read_only(rows), cuts, np.zeros(BINNED_AT_ONCE), bins)
 
 
 def room_for_cells(n_rows: int, n_groups: int) -> np.ndarray:
@@ -124,11 +139,12 @@ class CellFinder:
             edges.append(own)
         self._cuts = make_cuts(keys // 2, edges, fills.astype(np.float64))
 
-    def cells(self, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
+    def cells(self, matrix: Matrix, rows: np.ndarray, statistics: np.ndarray | None) -> np.ndarray:
         words = room_for_cells(len(rows), len(self._sensors))
         for first in range(0, len(rows) if len(self._sensors) else 0, ROWS_PER_CALL):
             these = slice(first, first + ROWS_PER_CALL)
-            cells_of_bins(
-                find_bins(self._cuts, matrix, rows[these]), self._sensors, self._limits, words[these]
+            bins = find_bins(
+                self._cuts, matrix, rows[these], None if statistics is None else statistics[these]
             )
+            cells_of_bins(bins, self._sensors, self._limits, words[these])
         return words.view(np.uint8)

@@ -14,7 +14,8 @@ def split_scores(predictor: UnitPredictor, matrix: Matrix, which: np.ndarray) ->
     """For score `which[i]` of each row i: a baseline, and a part for each feature. They add up to the score.
 
     In the line, a feature's part is its weight times its distance from its median. In a group of units, each
-    test's part is how far its result moves the mean weight of the units that are still possible.
+    test's part is how far its result moves the mean weight of the units that are still possible. A test
+    of a category's statistic counts for its first feature, and that of a pair half for each.
     """
     line, units = predictor.line, predictor.units
     fills, means = units.wiring.fills, _running_means(units)
@@ -41,12 +42,17 @@ def _running_means(units: Units) -> list[np.ndarray]:
 
 
 def _unit_parts(units: Units, means: list[np.ndarray], matrix: Matrix, which: np.ndarray) -> Matrix:
-    columns, depth = units.wiring.columns, len(means) - 1
-    cells = units.wiring.cells(matrix, np.arange(len(which), dtype=np.uint32))[:, : len(columns)].astype(int)
+    wiring, columns, depth = units.wiring, units.wiring.columns, len(means) - 1
+    cells = wiring.cells(matrix, np.arange(len(which), dtype=np.uint32), wiring.statistics(matrix))
+    cells = cells[:, : len(columns)].astype(int)
     groups = np.arange(len(columns))
     path = [each[groups, cells >> (depth - level), which[:, None]] for level, each in enumerate(means)]
     moves = np.diff(np.stack(path, axis=2)).reshape(len(which), columns.size)
-    tests = np.ones(columns.size), (np.arange(columns.size), columns.ravel())
+    owners = np.column_stack([columns.ravel()] * 2)
+    if wiring.categories is not None:
+        further = owners[:, 0] >= matrix.shape[1]
+        owners[further] = wiring.categories.first_features(owners[further, 0] - matrix.shape[1])
+    halves = np.full(owners.size, 0.5), (np.arange(columns.size).repeat(2), owners.ravel())
     return scipy.sparse.csr_array(moves) @ scipy.sparse.csr_array(
-        tests, shape=(columns.size, matrix.shape[1])
+        halves, shape=(columns.size, matrix.shape[1])
     )

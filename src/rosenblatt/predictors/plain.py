@@ -7,6 +7,7 @@ Every sum is taken in the kernels' order, so the scores are the same to the last
 import numpy as np
 
 from rosenblatt.matrices import Matrix, require_finite
+from rosenblatt.predictors.categories import chosen_columns
 from rosenblatt.predictors.units import Units
 from rosenblatt.scores import within_bounds
 
@@ -37,13 +38,13 @@ def bounded(matrix: Matrix, fills: np.ndarray, bounds: np.ndarray) -> Matrix:
     return within_bounds(matrix, bounds)
 
 
-def unit_scores(units: Units, matrix: Matrix) -> np.ndarray:
+def unit_scores(units: Units, matrix: Matrix, statistics: np.ndarray | None) -> np.ndarray:
     """For rows with no NaN."""
     columns, thresholds, weights = units.wiring.columns, units.wiring.thresholds, units.weights
     (n_groups, depth), n_rows = columns.shape, matrix.shape[0]
-    if not isinstance(matrix, np.ndarray):
+    if not isinstance(matrix, np.ndarray) or statistics is not None:
         used, places = np.unique(columns, return_inverse=True)
-        matrix, columns = matrix[:, used].toarray(), places.reshape(columns.shape)
+        matrix, columns = chosen_columns(matrix, statistics, used), places.reshape(columns.shape)
     holds = np.ascontiguousarray(matrix.T)[columns] > thresholds[:, :, None]
     bits = 2 ** np.arange(depth, dtype=np.uint8)[::-1, None]
     fired = weights[np.arange(n_groups)[:, None], (holds * bits).sum(axis=1, dtype=np.uint8)]

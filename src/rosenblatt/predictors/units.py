@@ -47,7 +47,7 @@ class Units:
         return arithmetic(compiled).bounded(matrix, self.wiring.fills, self.bounds)
 
     def scores(self, matrix: Matrix, compiled: bool = True) -> np.ndarray:
-        return arithmetic(compiled).unit_scores(self, matrix)
+        return arithmetic(compiled).unit_scores(self, matrix, self.wiring.statistics(matrix))
 
     def widened(self, wider: Widening) -> "Units":
         return replace(self, wiring=self.wiring.widened(wider), bounds=wider.columns(self.bounds))

@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.features import Widening
 from rosenblatt.matrices import Matrix
 from rosenblatt.predictors.base import arithmetic
+from rosenblatt.predictors.categories import Categories
 
 MOST_DEPTH, MOST_EDGES = 8, 255  # a cell's number and a bin's are each a byte
 ROWS_PER_CALL = 129 * 64  # the kernels test 64 at once. With a power of two, the bins would share cache lines
@@ -19,17 +20,19 @@ class Wiring:
     """Test `l` of group `g` holds where column `columns[g, l]` is above `thresholds[g, l]`.
 
     A missing value counts as its column's entry in `fills`. A threshold of NaN tests whether it is missing.
+    The columns past those of `fills` are the statistics of the `categories`.
     """
 
     columns: np.ndarray
     thresholds: np.ndarray
     fills: np.ndarray
+    categories: Categories | None = None
 
     def __post_init__(self) -> None:
         """The kernels rely on this, and the arrays may come from a file."""
         if not 1 <= self.columns.shape[1] <= MOST_DEPTH:
             raise ValueError(f"has {self.columns.shape[1]} tests in a group")
-        if ((self.columns < 0) | (self.columns >= len(self.fills))).any():
+        if ((self.columns < 0) | (self.columns >= self.n_columns)).any():
             raise ValueError("tests a column that the model lacks")
         if np.isinf(self.thresholds).any() or not np.isfinite(self.fills).all():
             raise ValueError("holds a number that is not finite")
@@ -42,13 +45,22 @@ class Wiring:
         """The numbers of groups, and of units in each."""
         return len(self.columns), 2 ** self.columns.shape[1]
 
+    @property
+    def n_columns(self) -> int:
+        return len(self.fills) + (0 if self.categories is None else self.categories.n_columns)
+
+    def statistics(self, matrix: Matrix) -> np.ndarray | None:
+        return None if self.categories is None else self.categories.statistics(matrix)
+
     @cached_property
     def _finder(self) -> Any:
         return arithmetic(True).CellFinder(self.columns, self.thresholds, self.fills)
 
-    def cells(self, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
-        """For each of some `rows` (uint32), the number of the unit that fires in each group."""
-        return self._finder.cells(matrix, rows)
+    def cells(self, matrix: Matrix, rows: np.ndarray, statistics: np.ndarray | None) -> np.ndarray:
+        """For each of some `rows` (uint32), with their `statistics`, the unit that fires in each group."""
+        return self._finder.cells(matrix, rows, statistics)
 
     def widened(self, wider: Widening) -> "Wiring":
-        return Wiring(wider.places[self.columns], self.thresholds, wider.columns(self.fills))
+        places = np.r_[wider.places, wider.width + np.arange(self.n_columns - len(self.fills))]
+        categories = self.categories and self.categories.widened(wider)
+        return Wiring(places[self.columns], self.thresholds, wider.columns(self.fills), categories)

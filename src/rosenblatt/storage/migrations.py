@@ -44,6 +44,10 @@ def _from_format_2(contents: dict[str, Any]) -> None:
     if contents["estimator"] == "AssociationPerceptron":  # its line saw every value as it was
         units = contents["prediction"]["units_"]
         units["bounds"] = np.repeat([[-np.inf], [np.inf]], len(units["wiring"]["fills"]), axis=1)
+        contents["settings"]["categorical_features"] = None
+        contents["prediction"]["levels"] = units["wiring"]["categories"] = None
+        if contents.get("training"):
+            contents["training"]["folded_categories"] = None
         if pace := contents.get("training", {}).get("pace"):  # further rows could ruin it with a larger step
             pace["gain"] = min(pace["gain"], 0.5)
 

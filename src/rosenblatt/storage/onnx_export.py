@@ -11,6 +11,7 @@ import numpy as np
 
 from rosenblatt.destinations import StrPath, atomic_write
 from rosenblatt.errors import InputError
+from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.line import LinePredictor
 from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.scores import fires_at_zero
@@ -99,9 +100,13 @@ def export_onnx(
         for kind, operands, result, more in nodes
     ]
     stored = [numpy_helper.from_array(value, named(name)) for name, value in constants.items()]
+    needs_ml = any(kind in _DOMAINS for kind, *_ in nodes)
     exported = helper.make_model(
         helper.make_graph(made, "perceptron", declared(inputs), declared(outputs), stored),
-        opset_imports=[helper.make_opsetid("", OPSET), *[helper.make_opsetid("ai.onnx.ml", ML_OPSET)] * raw],
+        opset_imports=[
+            helper.make_opsetid("", OPSET),
+            *[helper.make_opsetid("ai.onnx.ml", ML_OPSET)] * needs_ml,
+        ],
         ir_version=IR_VERSION,
         producer_name="rosenblatt",
         producer_version=__version__,
@@ -163,10 +168,10 @@ def _raw_scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], l
     return names, graph.constants | constants, graph.nodes + scoring
 
 
-def _exportable(model: TableModel) -> LinePredictor | UnitPredictor:
-    if not isinstance(predictor := model.predictor, LinePredictor | UnitPredictor):
+def _exportable(model: TableModel) -> LinePredictor | UnitPredictor | EnsemblePredictor:
+    if not isinstance(predictor := model.predictor, LinePredictor | UnitPredictor | EnsemblePredictor):
         raise InputError(
-            f"Only linear models and association units export to ONNX, and this is a "
+            f"Only linear models, association units and the ensemble export to ONNX, and this is a "
             f"{type(model.estimator).__name__}. Train one of those, or hand on the model file itself."
         )
     if (size := predictor.line.coef.size) > MOST_WEIGHTS:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from rosenblatt.kernels.adam import adam_step
+from rosenblatt.kernels.network.adam import adam_step
 
 _STEPS_BETWEEN_FLUSHES = 64
 

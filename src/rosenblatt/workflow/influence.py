@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.tables.encode.words import is_fragment
 from rosenblatt.tables.model import TableModel
@@ -36,7 +37,7 @@ def influential_columns(
     For others it takes a prediction per column, so wide tables get no ranking, unless `most` is None,
     which asks for all the columns. The leading ones of association units have been measured already.
     """
-    if most is None and isinstance(predictor := model.predictor, UnitPredictor):
+    if most is None and isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
         return tuple(Influence(*each, None) for each in column_shares(model, predictor, matrix).items())
     if model.effects is not None:
         return tuple(Influence(column, share, None) for column, share in model.effects.shares.items())

@@ -31,6 +31,11 @@ def around_estimator(estimator: Any, names: Sequence[str] | None = None) -> Tabl
 
     It never learned what to put in a missing cell, so the fill is NaN, which makes such a cell an error.
     """
+    if getattr(estimator, "_levels", None) is not None:
+        raise InputError(
+            "This model was fitted with categorical_features, so it takes its rows in Python. For a model "
+            "that takes tables, use rosenblatt.train or TableClassifier."
+        )
     estimator = copy.copy(estimator)
     header = vars(estimator).pop("feature_names_in_", None)
     given = names or ([""] * estimator.n_features_in_ if header is None else header)

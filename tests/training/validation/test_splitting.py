@@ -4,10 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from rosenblatt.kernels.base.hashing import fill_hashes
-from rosenblatt.kernels.base.rows import as_rows
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.validation.copies import find_copies
+from rosenblatt.training.validation.copies import find_copies, hash_halves
 from rosenblatt.training.validation.splitting import Splitter
 from tests.twins import integer_tables
 
@@ -51,8 +49,7 @@ def test_rows_with_times_are_validated_on_the_latest():
 def test_rows_have_the_same_hash_just_where_they_are_equal(table):
     X, hashes = table[0], []
     for matrix in (X, np.float32(X), sparse.csr_array(X)):
-        fill_hashes(as_rows(matrix), 2, halves := np.empty((len(X), 2), np.uint64))
-        hashes.append(halves.sum(axis=1))
+        hashes.append(hash_halves(matrix, np.arange(X.shape[1])).sum(axis=1))
     assert (hashes[0] == hashes[1]).all() and (hashes[0] == hashes[2]).all()
     assert np.array_equal(hashes[0][:, None] == hashes[0], (X[:, None] == X).all(axis=2))
 

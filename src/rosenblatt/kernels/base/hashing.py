@@ -10,14 +10,15 @@ _HALF = np.uint64(32)
 
 
 @kernel
-def fill_hashes(rows: RowArrays, middle: int, halves: np.ndarray) -> None:
-    """`halves[i]` (uint64) gets a hash of row i's columns before `middle`, and one of the others."""
+def fill_hashes(rows: RowArrays, salts: np.ndarray, halves: np.ndarray) -> None:
+    """`halves[i]` (uint64) gets a hash of each half of row i, in which column j is known by `salts[j]`."""
+    middle = len(salts) // 2
     for i in range(len(halves)):
         start, stop = span(rows, i)
         left = right = np.uint64(0)
         for place in range(start, stop):
             j, value = entry(rows, i, place)
-            bits = np.float64(value).view(np.uint64) + np.uint64(j) * _ODD
+            bits = np.float64(value).view(np.uint64) + np.uint64(salts[j]) * _ODD
             bits = (bits ^ (bits >> _HALF)) * _OTHER_ODD
             bits = (bits ^ (bits >> _HALF)) * np.uint64(value != 0)  # as if a zero were not stored
             left, right = (left + bits, right) if j < middle else (left, right + bits)

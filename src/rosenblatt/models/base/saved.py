@@ -13,6 +13,9 @@ from typing import Any
 import numpy as np
 import scipy
 
+from rosenblatt.models.base.levels import Levels
+from rosenblatt.predictors.categories import Categories, FoldSums
+from rosenblatt.predictors.ensemble import NetworkInputs, TableNetworks
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.units import Units
 from rosenblatt.predictors.wiring import Wiring
@@ -119,6 +122,14 @@ def classes(value: Any, axes: Axes) -> np.ndarray:
     return value
 
 
+def levels(value: Any, axes: Axes) -> Levels | None:
+    """What follows in the file is by feature, and no longer by column."""
+    found = optional(fields(Levels, counts=integers("features"), names=array("levels")))(value, axes)
+    if found is not None:
+        axes["features"] = int(abs(found.counts).sum())
+    return found
+
+
 def weights(axis: str = "features") -> Form:
     return fields(Weights, coef=floats("scores", axis), intercept=floats("scores"))
 
@@ -160,6 +171,18 @@ MODEL = Saved(
 CLASSIFIER = Saved(prediction={"classes_": classes})
 LINE = Saved(prediction={"coef_": floats("scores", "features"), "intercept_": floats("scores")})
 UNIT_WEIGHTS = floats("groups", "cells", "scores")
+CATEGORIES = fields(
+    Categories,
+    owners=integers("features"),
+    levels=integers("features"),
+    lookups=integers("lookups", "pair"),
+    keys=integers("keys"),
+    values=floats("keys", "statistics"),
+)
+FOLDED_CATEGORIES = fields(
+    FoldSums, sums=floats("dealings", "folds", "keys", "statistics"), salts=integers("features")
+)
+LEVELS = Saved(prediction={"levels": ("_levels", levels)})
 LINE_AND_UNITS = Saved(
     prediction={
         "line_": weights(),
@@ -170,10 +193,34 @@ LINE_AND_UNITS = Saved(
                 columns=integers("groups", "depth"),
                 thresholds=floats("groups", "depth"),
                 fills=floats("features"),
+                categories=optional(CATEGORIES),
             ),
             weights=lambda value, axes: UNIT_WEIGHTS(value, axes).astype(np.float32, copy=False),
             counts=integers("groups", "cells"),
             bounds=floats("bounds", "features"),
         ),
+    }
+)
+NETWORK_INPUTS = fields(
+    NetworkInputs,
+    columns=integers("read"),
+    fills=floats("read"),
+    soft=integers("soft"),
+    spreads=floats("soft"),
+    ramps=integers("ramps"),
+    lows=floats("ramps"),
+    highs=floats("ramps"),
+    gaps=integers("gaps"),
+)
+NETWORKS = Saved(
+    prediction={
+        "networks_": optional(
+            fields(
+                TableNetworks,
+                inputs=NETWORK_INPUTS,
+                layer_sizes=integers("layers"),
+                parameters=floats("networks", "parameters"),
+            )
+        )
     }
 )

@@ -60,6 +60,9 @@ SEED = (
     | Requirement("a RandomState", lambda value: isinstance(value, _numpy().random.RandomState))
     | NONE
 )
+COLUMNS = Requirement(
+    "a list of positions, names or booleans", lambda value: _numpy().asarray(value, object).ndim == 1
+)
 CLASS_WEIGHT = (
     NONE
     | one_of("balanced")

@@ -8,12 +8,14 @@ from typing import Any
 from rosenblatt.models.base.settings import (
     BOOLEAN,
     CLASS_WEIGHT,
+    COLUMNS,
     COUNT,
     NONE,
     SEED,
     VERBOSITY,
     Requirement,
     is_whole,
+    one_of,
 )
 
 
@@ -67,6 +69,7 @@ _SHARED = {
         "Threads, or -1 for all.",
         "N",
     ),
+    "categorical_features": Parameter(NONE | one_of("from_dtype") | COLUMNS),
     "class_weight": Parameter(CLASS_WEIGHT),
     "random_state": Parameter(SEED),
     "warm_start": Parameter(BOOLEAN),

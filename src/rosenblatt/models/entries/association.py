@@ -16,7 +16,7 @@ ENTRY = Entry(
     "AssociationPerceptron",
     "Any boundary, from units that test a few columns each",
     {
-        **shared("max_iter", "n_jobs", "class_weight", "random_state", "verbose"),
+        **shared("categorical_features", "max_iter", "n_jobs", "class_weight", "random_state", "verbose"),
         "n_units": Parameter(_auto_or_up_to(4096), "Groups of units, or auto.", "N"),
         "depth": Parameter(_auto_or_up_to(8), "Tests in each group, or auto.", "N"),
     },

@@ -8,9 +8,11 @@ lowest. A small table has several folds. Each wires its share of the groups, and
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import entr
 
 from rosenblatt.predictors.compiled import cells_of_bins, find_bins, room_for_cells
 from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.drawing import Tests, draw_at_random, draw_by_gain, joined_tests
 from rosenblatt.training.association.rule import CellBlock, StepSizes, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
@@ -20,6 +22,7 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.sources import InMemory
 from rosenblatt.training.stopping import StopReason
+from rosenblatt.training.targets import Classes
 from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation
 from rosenblatt.training.validation.splitting import Fold, Splitter
 
@@ -31,7 +34,8 @@ UNITS_ALONE, LINE_ALONE = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
 class Plan:
     """`gains` has an entry for each epoch.
 
-    `factors` multiply the scores with units, a plain line's and a constant's.
+    `factors` multiply the scores with units, a plain line's and a constant's. So blended, they give the
+    pilot's validation rows the `held_scores`, if it had any.
     """
 
     wiring: Wiring
@@ -40,6 +44,7 @@ class Plan:
     gains: np.ndarray
     reason: StopReason
     factors: tuple[float, float, float]
+    held_scores: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,43 +54,68 @@ class _Fold:
     line: MarginRule  # fitted on the kept rows
 
 
-def make_plan(setup: TrainingSetup, block: Block) -> Plan:
-    """From a sample of a block of raw rows."""
-    rng = np.random.default_rng(setup.steps.seed)
-    room = min(
-        TUNING.most_pilot_values * len(block) // max(block.matrix.size, 1),
-        TUNING.most_pilot_scores // setup.target.n_scores,
-    )
-    most = max(min(TUNING.most_pilot_rows, room), TUNING.least_pilot_rows)
-    sample = block.take(rng.choice(len(block), min(most, len(block)), replace=False))
-    return _Pilot(setup, sample, rng).plan()
+@dataclass(frozen=True, eq=False)
+class PilotRows:
+    """The `numbers` of a block's sampled rows, in random order, and `folds` of places among those."""
+
+    numbers: np.ndarray
+    folds: list[Fold]
+    independence: float
+
+    @classmethod
+    def of(cls, block: Block, target: Classes, n_groups: int, seed: int) -> "PilotRows":
+        bits = entr(np.bincount(block.labels) / len(block)).sum() / np.log(2)
+        most = min(
+            TUNING.usual_pilot_rows / np.clip(bits, TUNING.usual_pilot_rows / TUNING.most_pilot_rows, 1),
+            TUNING.most_pilot_values * len(block) // max(block.matrix.size, 1),
+            TUNING.most_pilot_scores // target.n_scores,
+        )
+        count = min(max(int(most), TUNING.least_pilot_rows), len(block))
+        numbers = np.random.default_rng(seed).choice(len(block), count, replace=False).astype(np.uint32)
+        splitter = Splitter.of(block.take(numbers))
+        folds = splitter.validation(TUNING.enough_to_validate, seed, most_folds=n_groups // 16)
+        return cls(numbers, folds, splitter.n_independent() / count)
+
+
+@dataclass(eq=False)
+class Groundwork:
+    """What the units share with the other member of an ensemble. They leave their `held_scores` here."""
+
+    categories: FoldedCategories | None
+    rows: PilotRows | None = None
+    held_scores: np.ndarray | None = None
+
+
+def make_plan(setup: TrainingSetup, rows: PilotRows | None, block: Block) -> Plan:
+    """From a block of raw rows. The pilot draws its own sample of them, unless it is given one."""
+    rows = rows or PilotRows.of(block, setup.target, setup.shape[0], setup.steps.seed)
+    return _Pilot(setup, block.take(rows.numbers), rows).plan()
 
 
 class _Pilot:
-    def __init__(self, setup: TrainingSetup, sample: Block, rng: np.random.Generator) -> None:
-        self.setup, self.sample, self.rng = setup, sample, rng
-        everyone = np.arange(len(sample), dtype=np.uint32)
+    def __init__(self, setup: TrainingSetup, sample: Block, rows: PilotRows) -> None:
+        self.setup, self.sample, self.rng = setup, sample, np.random.default_rng([setup.steps.seed, 1])
+        everyone, self.independence = np.arange(len(sample), dtype=np.uint32), rows.independence
         self.prepared = setup.inputs.gather(sample, everyone)
         weights = setup.target.row_weights(sample)
         self.weights = weights / (weights.mean() or 1)
         # Uneven weights make some steps far larger than the mean, so all shrink.
         self.damping = 1 / max(float(np.sqrt(np.square(weights).mean())), 1)
-        splitter = Splitter.of(sample)
-        self.independence = splitter.n_independent() / len(sample)
         # With no rows to validate, the units are wired at random and learn the table by heart.
-        folds = splitter.validation(
-            TUNING.enough_to_validate, setup.steps.seed, most_folds=setup.shape[0] // 16
-        )
         self.folds = [
             _Fold(kept, held, setup.fit_line(InMemory(sample.take(kept)), TUNING.fold_line_epochs))
-            for kept, held in folds or [Fold(everyone, everyone[:0])]
+            for kept, held in rows.folds or [Fold(everyone, everyone[:0])]
         ]
         coef = np.mean([fold.line.memory().average.coef for fold in self.folds], axis=0)
         influence = np.sqrt(np.square(coef * np.sqrt(setup.stats.variances)).sum(axis=0))
-        self.sensors = Sensors.of(sample.matrix, setup.inputs.fills, influence, setup.allowed)
-        self.bins = find_bins(self.sensors.cuts, sample.matrix, everyone)
+        statistics = setup.categories.statistics(sample) if setup.categories else None
+        influence = np.r_[influence, setup.categories.strengths if setup.categories else []]
+        self.sensors = Sensors.of(
+            sample.matrix, statistics, setup.inputs.fills, influence, setup.least_shares
+        )
+        self.bins = find_bins(self.sensors.cuts, sample.matrix, everyone, statistics)
         squares = setup.stats.mean_squares(setup.inputs.scaling)
-        unseen = np.delete(squares, self.sensors.cuts.columns).sum() / (squares.sum() + 1)
+        unseen = squares[~np.isin(range(len(squares)), self.sensors.cuts.columns)].sum() / (squares.sum() + 1)
         self.step_sizes = StepSizes(line_boost=1 + TUNING.most_line_boost * float(unseen))
 
     def plan(self) -> Plan:
@@ -100,7 +130,7 @@ class _Pilot:
             return self._plan(at_random, gains, "max_iter", UNITS_ALONE)
         shares = map(len, np.array_split(range(n_groups), len(self.folds)))
         tests = list(map(self._choose_tests, self.folds, shares))
-        n_epochs, (with_units, alone, constant) = self._validate(tests, gains)
+        n_epochs, (with_units, alone, constant), held_scores = self._validate(tests, gains)
         # More rows than the pilot had need fewer epochs. Those past the growth of the steps are all repeated.
         repeated = min(
             max(TUNING.epochs_repeated, int((gains[:n_epochs] == TUNING.last_gain).sum())), n_epochs
@@ -112,10 +142,15 @@ class _Pilot:
         # A cluster averages its partitions' updates, which steadies them, and so allows larger steps.
         gains = gains[max(n_epochs - repeated, 0) : n_epochs] * np.sqrt(setup.n_partitions)
         factors = max(float(with_units), LEAST_FACTOR - alone), float(alone), float(constant)
-        return self._plan(joined_tests(tests, depth), gains, reason, factors)
+        return self._plan(joined_tests(tests, depth), gains, reason, factors, held_scores)
 
     def _plan(
-        self, tests: Tests, gains: np.ndarray, reason: StopReason, factors: tuple[float, float, float]
+        self,
+        tests: Tests,
+        gains: np.ndarray,
+        reason: StopReason,
+        factors: tuple[float, float, float],
+        held_scores: np.ndarray | None = None,
     ) -> Plan:
         # Later batches get one visit each, and no validation. Their steps shrink as the units' scores did.
         later = (
@@ -124,8 +159,12 @@ class _Pilot:
             * self.independence
         )
         step_sizes, gains = replace(self.step_sizes, gain=float(later)), gains * self.damping
-        wiring, (_, counts) = self.sensors.wiring(*tests, self.setup.inputs.fills), self._fired(tests)
-        return Plan(wiring, counts, step_sizes, gains, reason, factors)
+        categories = self.setup.categories.categories if self.setup.categories else None
+        wiring, (_, counts) = (
+            self.sensors.wiring(*tests, self.setup.inputs.fills, categories),
+            self._fired(tests),
+        )
+        return Plan(wiring, counts, step_sizes, gains, reason, factors, held_scores)
 
     def _fired(self, tests: Tests) -> tuple[CellBlock, np.ndarray]:
         n_groups, depth = tests[0].shape
@@ -158,8 +197,8 @@ class _Pilot:
             sensors = replace(sensors, probabilities=(sensors.probabilities + uses / uses.sum()) / 2)
         return joined_tests(chosen, depth)
 
-    def _validate(self, tests: list[Tests], gains: np.ndarray) -> tuple[int, np.ndarray]:
-        """The best number of epochs, and the factors that go with it."""
+    def _validate(self, tests: list[Tests], gains: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+        """The best number of epochs, and the factors and the held rows' scores that go with it."""
         folds, n_scores = self.folds, self.setup.target.n_scores
         held = np.concatenate([fold.held for fold in folds])
         runs = [
@@ -174,14 +213,14 @@ class _Pilot:
         weights = self.weights[held] * self.independence
         factors = np.array(TUNING.usual_factors)
         validation = Validation(self.sample.labels[held], weights, factors)
-        lowest, best = np.inf, (1, factors)
+        lowest, best = np.inf, (1, factors, scores[2].T)
         for epoch, gain in enumerate(gains.tolist(), 1):
             for rule, rows, fold, _ in runs:
                 self._run_epoch(rule, rows, fold, gain)
             scores[0] = np.vstack([rule.scores(held_rows) for rule, *_, held_rows in runs]).T[:n_scores]
             factors, loss = validation.blend(scores, factors)
             if loss <= lowest * (1 + TUNING.tolerance):
-                lowest, best = min(loss, lowest), (epoch, factors)
+                lowest, best = min(loss, lowest), (epoch, factors, np.tensordot(factors, scores, 1).T)
             elif epoch - best[0] >= TUNING.patience:
                 break
         return best

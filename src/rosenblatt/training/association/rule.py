@@ -11,6 +11,7 @@ from rosenblatt.kernels.margin import AVERAGING_POWER
 from rosenblatt.matrices import aligned, read_only
 from rosenblatt.predictors.compiled import in_lanes, sum_firing
 from rosenblatt.predictors.wiring import Wiring
+from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
@@ -63,8 +64,8 @@ def find_rates(counts: np.ndarray) -> np.ndarray:
 class UnitRule(MarginRule):
     """A whole update moves a typical row's lead by `gain`, in log-odds. `Schedule` sets that for each epoch.
 
-    `counts` are the units' rows in a sample. Raw rows need the `wiring`. `tables` holds the units' last and
-    averaged weights, to carry on from.
+    `counts` are the units' rows in a sample. Raw rows need the `wiring`, and its `categories` by fold.
+    `tables` holds the units' last and averaged weights, to carry on from.
     """
 
     def __init__(
@@ -75,10 +76,12 @@ class UnitRule(MarginRule):
         step_sizes: StepSizes,
         counts: np.ndarray,
         wiring: Wiring | None = None,
+        categories: FoldedCategories | None = None,
         tables: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
         super().__init__(inputs, steps, past)
         self.wiring, self.gain, self._line_boost = wiring, step_sizes.gain, step_sizes.line_boost
+        self._categories = categories
         self._rates = read_only(find_rates(counts))
         self.extra_values = len(counts) // 4
         last = lags = np.broadcast_to(np.float32(0), (*counts.shape, self._n_scores))
@@ -102,7 +105,9 @@ class UnitRule(MarginRule):
         assert self.wiring is not None
         rows = np.arange(len(block), dtype=np.uint32) if rows is None else rows
         own_weights = None if block.weights is None else block.weights[rows]
-        return CellBlock.of(super().prepare(block, rows), self.wiring.cells(block.matrix, rows), own_weights)
+        statistics = self._categories.statistics(block.take(rows)) if self._categories else None
+        cells = self.wiring.cells(block.matrix, rows, statistics)
+        return CellBlock.of(super().prepare(block, rows), cells, own_weights)
 
     def fork(self, number: int = 0) -> Self:
         twin = super().fork(number)

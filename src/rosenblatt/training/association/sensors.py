@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rosenblatt.features import Features
 from rosenblatt.kernels.association.cells import Cuts
-from rosenblatt.matrices import Matrix, dense_columns
+from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.categories import Categories, chosen_columns
 from rosenblatt.predictors.compiled import make_cuts
 from rosenblatt.predictors.wiring import MOST_EDGES, Wiring
 from rosenblatt.training.association.inputs import count_non_zero
@@ -24,14 +26,25 @@ class Sensors:
     limits: np.ndarray
 
     @classmethod
-    def of(cls, matrix: Matrix, fills: np.ndarray, influence: np.ndarray, allowed: np.ndarray) -> "Sensors":
-        """From a sample of rows in random order. Only `allowed` columns that vary in it get sensors."""
-        candidates = _candidates(matrix, influence, allowed)
-        sample = matrix[: TUNING.most_sorted_values // max(len(candidates), 1)]
+    def of(
+        cls,
+        matrix: Matrix,
+        statistics: np.ndarray | None,
+        fills: np.ndarray,
+        influence: np.ndarray,
+        least: np.ndarray,
+    ) -> "Sensors":
+        """From a sample of rows in random order. `least` is from `least_shares`. A column has to vary too.
+
+        `influence` goes on to the `statistics`, where NaN rules one out.
+        """
+        width = matrix.shape[1]
+        further = width + np.flatnonzero(~np.isnan(influence[width:]))
+        candidates = np.r_[_candidates(matrix, influence, least), further]
+        rows = slice(TUNING.most_sorted_values // max(len(candidates), 1))
+        sample = chosen_columns(matrix[rows], None if statistics is None else statistics[rows], candidates)
         found = []
-        for column, values in zip(
-            candidates, np.sort(dense_columns(sample, candidates).T.copy()), strict=True
-        ):
+        for column, values in zip(candidates, np.sort(sample.T.copy()), strict=True):
             numbers = values[: np.searchsorted(values, np.nan)].astype(np.float64)
             if 0 < len(numbers) < len(values):
                 found.append((column, np.empty(0), np.zeros(N_DRAWS), 1.0, influence[candidates].mean()))
@@ -47,13 +60,30 @@ class Sensors:
     def draw_limits(self, sensors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.limits[sensors, rng.integers(N_DRAWS, size=sensors.shape)]
 
-    def wiring(self, sensors: np.ndarray, limits: np.ndarray, fills: np.ndarray) -> Wiring:
+    def wiring(
+        self, sensors: np.ndarray, limits: np.ndarray, fills: np.ndarray, categories: Categories | None
+    ) -> Wiring:
         thresholds = np.where(self.cuts.n_edges[sensors], self.cuts.edges[sensors, limits], np.nan)
-        return Wiring(self.cuts.columns[sensors], thresholds, fills)
+        return Wiring(self.cuts.columns[sensors], thresholds, fills, categories)
 
 
-def _candidates(matrix: Matrix, influence: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    counts = count_non_zero(matrix) * allowed
+def least_shares(width: int, features: Features | None, categories: Categories | None) -> np.ndarray:
+    """For each feature, the share of the rows that it has to fill in order to be tested.
+
+    Words are too many, tests of a trend would learn what happened on single days, and a rare level is better
+    told by its category's statistics.
+    """
+    shares = np.zeros(width)
+    if features is not None:
+        sizes = np.bincount(features.columns)[features.columns]
+        shares[features.are("level") & (sizes > TUNING.few_levels)] = TUNING.common_level * bool(categories)
+        shares[features.are("word", "time_trend")] = np.inf
+    return shares
+
+
+def _candidates(matrix: Matrix, influence: np.ndarray, least: np.ndarray) -> np.ndarray:
+    counts = count_non_zero(matrix)
+    counts = counts * (counts >= least * matrix.shape[0])
     common = counts >= TUNING.rare_share * matrix.shape[0]
     many_rare = np.count_nonzero(counts[~common]) > TUNING.most_rare_columns
     columns = np.flatnonzero(common if many_rare else counts)

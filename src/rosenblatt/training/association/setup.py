@@ -11,6 +11,7 @@ from rosenblatt.messages import Setting
 from rosenblatt.predictors.compiled import count_lanes
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import MOST_DEPTH, Wiring
+from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.inputs import BoundedInputs
 from rosenblatt.training.association.rule import StepSizes, UnitRule
 from rosenblatt.training.association.tuning import TUNING
@@ -48,12 +49,13 @@ def choose_shape(
 
 @dataclass(frozen=True, eq=False)
 class TrainingSetup:
-    """`steps` are those of a plain line. The units test only the `allowed` columns."""
+    """`steps` are those of a plain line. `least_shares` says which columns the units may test."""
 
     inputs: BoundedInputs
     steps: UpdateSettings
     stats: ColumnStats
-    allowed: np.ndarray
+    least_shares: np.ndarray
+    categories: FoldedCategories | None
     n_rows: int
     n_partitions: int
     shape: tuple[int, int]
@@ -64,11 +66,11 @@ class TrainingSetup:
         return self.steps.target
 
     def _no_past(self) -> Memory:
-        zeros = Weights.zeros(self.target.n_scores, len(self.allowed))
+        zeros = Weights.zeros(self.target.n_scores, len(self.least_shares))
         return Memory(zeros, zeros)
 
     def unit_rule(self, step_sizes: StepSizes, counts: np.ndarray, wiring: Wiring | None = None) -> UnitRule:
-        return UnitRule(self.inputs, self.steps, self._no_past(), step_sizes, counts, wiring)
+        return UnitRule(self.inputs, self.steps, self._no_past(), step_sizes, counts, wiring, self.categories)
 
     def line_rule(self) -> MarginRule:
         return MarginRule(self.inputs, self.steps, self._no_past())

@@ -36,12 +36,42 @@ class Tuning:
     """Bounds the time that it takes to find the thresholds."""
     influence_share: float = 0.6
     """Of the draws. The others are spread evenly, for columns that a line cannot use."""
-    n_panels: int = 12
+    n_panels: int = 32
     """Sets of sensors whose tests are tried together. Each takes a copy of its bins."""
 
+    # The statistics of categories
+    n_category_folds: int = 5
+    """With more, a row's statistics would tell its fold, and so hint at its label."""
+    few_levels: int = 12
+    """A category with no more is tested level by level."""
+    few_pairs: int = 40
+    """So is a pair of categories with no more combinations."""
+    common_level: float = 0.03
+    """A level in this share of the rows may be tested alone, although its category has statistics."""
+    prior_level_rows: tuple[float, float] = (1.0, 100.0)
+    """The least and the most that the mean of all rows counts for, in a level's mean."""
+    trial_prior_rows: float = 10.0
+    """The same while pairs are tried."""
+    most_paired: int = 12
+    """The strongest categories, whose pairs are tried."""
+    most_pairs: int = 16
+    """Each is a lookup for every row."""
+    least_pair_gain: float = 0.001
+    """The share of the remaining squared error that a pair has to explain."""
+    chance_pair_gain: float = 12.0
+    """Or this over the number of rows, which noise seldom reaches."""
+    most_key_rows: int = 200_000
+    """A pair of levels that is not among so many rows counts as unknown."""
+    most_category_scores: int = 6
+    """The commonest classes, which get a mean each."""
+    most_statistics: int = 64
+    """Over all categories and pairs."""
+
     # The pilot
-    most_pilot_rows: int = 40_000
+    usual_pilot_rows: int = 40_000
     """Bounds the pilot's time, whatever the size of the table."""
+    most_pilot_rows: int = 160_000
+    """Rows tell less where one class prevails, so the pilot takes up to this many."""
     most_pilot_values: int = 2**24
     """Wide rows get a smaller sample, for the same reason."""
     most_pilot_scores: int = 2**21
@@ -50,7 +80,7 @@ class Tuning:
     """Neither may leave too few rows to wire the units and validate them."""
     enough_to_validate: int = 800
     """Rows. A table that cannot spare so many gets several folds."""
-    n_rounds: int = 4
+    n_rounds: int = 8
     """Of wiring, over all folds. Each round sees the errors that the earlier ones leave."""
     least_rounds: int = 2
     """For each fold, so that some of its groups are wired for what the others miss."""

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rosenblatt.kernels.base.hashing import fill_hashes
 from rosenblatt.kernels.base.rows import as_rows
-from rosenblatt.matrices import Matrix
+from rosenblatt.matrices import Matrix, read_only
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.validation.agreement import agreement
 
@@ -21,10 +21,16 @@ LEAST_AGREEMENT = 0.5
 _COMPARED_ROWS, _MOST_COMPARED_VALUES = 500, 2**20
 
 
+def hash_halves(matrix: Matrix, salts: np.ndarray) -> np.ndarray:
+    """Two hashes for each row, whose sum depends on nothing but its values and their columns' `salts`."""
+    halves = np.empty((matrix.shape[0], 2), np.uint64)
+    fill_hashes(as_rows(matrix), read_only(salts), halves)
+    return halves
+
+
 def find_copies(block: Block) -> np.ndarray | None:
     """A number from 0 for each row, which it shares with its copies. None if no rows are copies."""
-    halves = np.empty((len(block), 2), np.uint64)
-    fill_hashes(as_rows(block.matrix), block.matrix.shape[1] // 2, halves)
+    halves = hash_halves(block.matrix, np.arange(block.matrix.shape[1]))
     if not often_repeat(hashes := halves.sum(axis=1)):
         return None
     uncommon = ~are_common(hashes)

@@ -43,6 +43,20 @@ class Splitter:
             return cls(block.labels, np.unique(block.groups, return_inverse=True)[1])
         return cls(block.labels, find_copies(block) if block.times is None else None, block.times)
 
+    def take(self, rows: np.ndarray) -> "Splitter":
+        groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        return Splitter(self.labels[rows], groups, None if self.times is None else self.times[rows])
+
+    def around(self, held: np.ndarray) -> Fold:
+        """A fold for rows that were held out of a sample. Nor are their groups or their times kept."""
+        kept = np.ones(len(self.labels), bool)
+        kept[held] = False
+        if self.groups is not None:
+            kept &= ~np.isin(self.groups, self.groups[held])
+        if self.times is not None:
+            kept &= self.times < self.times[held].min()
+        return Fold(np.flatnonzero(kept).astype(np.uint32), held)
+
     def n_independent(self, weights: np.ndarray | None = None) -> float:
         """Kish's effective sample size, in which a group counts as one row with the weight of all its own."""
         weights = np.ones(len(self.labels)) if weights is None else weights / (weights.max() or 1)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.matrices import Matrix
+from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.scores import probabilities
 from rosenblatt.tables.effects import Curve, Effects
@@ -16,22 +17,27 @@ from rosenblatt.workflow.effects.wording import ColumnSpan, known, span_of, spel
 
 MOST_COLUMNS, MOST_LEVELS, MOST_CLASSES = 10, 12, 3
 MOST_SHUFFLED = 1000  # of a LIBSVM file's features: those that units test, then the line's strongest
+ROWS_FOR_NETWORKS = 128  # which take far longer over a row than units do
 _QUANTILES = np.linspace(0.01, 0.99, 25)
 
 
 def find_effects(model: TableModel, block: Block) -> Effects | None:
     """Read a model on some of its encoded training rows. Return None unless it has association units."""
-    if not isinstance(predictor := model.predictor, UnitPredictor):
+    if not isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
         return None
-    sample = Sample(model, predictor, block.matrix)
-    ranked = _ranked(sample)[:MOST_COLUMNS]
-    curves = (_curve(sample, span) for span, _ in ranked if span.column.kind != "text")
+    varied = sample = Sample(model, predictor, block.matrix)
+    if sample.networks is not None:
+        varied = Sample(model, predictor, block.matrix, ROWS_FOR_NETWORKS)
+    ranked = _ranked(varied)[:MOST_COLUMNS]
+    curves = (_curve(sample, varied, span) for span, _ in ranked if span.column.kind != "text")
     return Effects(
         {span.column.name: share for span, share in ranked}, tuple(curves), strongest_rules(sample)
     )
 
 
-def column_shares(model: TableModel, predictor: UnitPredictor, matrix: Matrix) -> dict[str, float]:
+def column_shares(
+    model: TableModel, predictor: UnitPredictor | EnsemblePredictor, matrix: Matrix
+) -> dict[str, float]:
     """`Effects.shares`, for every column that matters at all."""
     return {span.column.name: share for span, share in _ranked(Sample(model, predictor, matrix))}
 
@@ -55,7 +61,8 @@ def _spans(sample: Sample) -> list[ColumnSpan]:
     return [span_of(encoding, j) for j in np.argsort(-strengths)[:MOST_SHUFFLED].tolist() if strengths[j]]
 
 
-def _curve(sample: Sample, span: ColumnSpan) -> Curve:
+def _curve(sample: Sample, varied: Sample, span: ColumnSpan) -> Curve:
+    """At values that are usual in the `sample`, for the `varied` rows."""
     column, features = span.column, span.features
     if column.is_numeric:
         features = slice(features.start, features.start + span.encoder.n_numbers(column))
@@ -70,7 +77,7 @@ def _curve(sample: Sample, span: ColumnSpan) -> Curve:
         counts = np.asarray(sample.matrix[:, features].sum(axis=0)).ravel()
         levels = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS]).tolist()
         settings, values = [(level, 1.0) for level in levels], [span.encoder.categories[j] for j in levels]
-    means = np.array([_mean_probabilities(sample, features, *setting) for setting in settings]).T
+    means = np.array([_mean_probabilities(varied, features, *setting) for setting in settings]).T
     names = sample.model.labels.names
     shown = (
         [sample.model.focus]

@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.tables.effects import DecisionRule
 from rosenblatt.workflow.effects.sample import Sample
-from rosenblatt.workflow.effects.wording import Condition, conjunction, known, span_of
+from rosenblatt.workflow.effects.wording import Condition, among, conjunction, known, span_of
 
 MOST_RULES, MOST_TESTS, MOST_GROUPS = 8, 3, 256
 COST_OF_TEST = 0.9  # a longer rule has to be clearly stronger
@@ -21,7 +21,7 @@ def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
     n_groups, depth = min(len(wiring.columns), MOST_GROUPS), wiring.columns.shape[1]
     if not n_groups:
         return ()
-    cells = wiring.cells(sample.values, np.arange(len(sample), dtype=np.uint32))[:, :n_groups].T
+    cells = wiring.cells(sample.values, np.arange(len(sample), dtype=np.uint32), None)[:, :n_groups].T
     starts = cells >> (depth - (length := min(MOST_TESTS, depth)))
     # Each pattern picks some of a group's first tests, and says how they come out.
     patterns = [
@@ -55,11 +55,26 @@ def _wording(sample: Sample, group: int, length: int, picked: int, bits: int) ->
     tests = zip(
         wiring.columns[group], wiring.thresholds[group].tolist(), reversed(range(length)), strict=False
     )
-    return conjunction(
-        _condition(sample, int(sample.wired[place]), threshold, bool(bits >> bit & 1))
-        for place, threshold, bit in tests
-        if picked >> bit & 1
-    )
+    conditions, lookups = [], dict[tuple[int, ...], np.ndarray]()
+    for place, threshold, bit in tests:
+        column, above = int(sample.wired[place]), bool(bits >> bit & 1)
+        if not picked >> bit & 1:
+            continue
+        if sample.categories is None or column < len(sample.categories.owners):
+            conditions.append(_condition(sample, column, threshold, above))
+        else:
+            firsts = sample.categories.first_features(np.array(column - len(sample.categories.owners)))
+            key, holds = tuple(dict.fromkeys(firsts.tolist())), (sample.values[:, place] > threshold) == above
+            lookups[key] = lookups.get(key, True) & holds
+    worded = [_levels(sample, firsts, holds) for firsts, holds in lookups.items()]
+    return " and ".join(filter(None, [conjunction(conditions), *worded]))
+
+
+def _levels(sample: Sample, firsts: tuple[int, ...], holds: np.ndarray) -> str:
+    """A test of the statistics of a category or a pair, as the sample's levels that pass it."""
+    assert sample.categories is not None
+    spans = [span_of(sample.model.encoding, first) for first in firsts]
+    return among(spans, sample.levels[sample.categories.owners[list(firsts)]].T, holds)
 
 
 def _condition(sample: Sample, feature: int, threshold: float, above: bool) -> Condition:

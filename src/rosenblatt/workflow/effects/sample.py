@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.matrices import dense_columns, sample_rows
+from rosenblatt.predictors.categories import chosen_columns, row_levels
+from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.scores import probabilities, within_bounds
@@ -16,21 +18,36 @@ SAMPLED_ROWS = 1000
 
 
 class Sample:
-    """`values` holds the features that units test, which `wired` numbers. `units` takes those alone."""
+    """`values` holds the columns that are read beside the line, by `wired` numbers. `units` takes those.
 
-    def __init__(self, model: TableModel, predictor: UnitPredictor, matrix: Any) -> None:
-        matrix = matrix[sample_rows(matrix, SAMPLED_ROWS)]
+    Where there are `categories`, the rows have `levels`, and the last of the values are their statistics.
+    """
+
+    def __init__(
+        self,
+        model: TableModel,
+        predictor: UnitPredictor | EnsemblePredictor,
+        matrix: Any,
+        most: int = SAMPLED_ROWS,
+    ) -> None:
+        matrix, self.networks = matrix[sample_rows(matrix, most)], None
+        if isinstance(predictor, EnsemblePredictor):
+            self.networks, predictor = predictor.networks, predictor.units
         self.model, self.line = model, predictor.line
         self.matrix = matrix.tocsc() if sparse.issparse(matrix) else matrix
         wiring, self._bounds = predictor.units.wiring, predictor.units.bounds
-        self.wired, places = np.unique(wiring.columns, return_inverse=True)
-        narrow = Wiring(places.reshape(wiring.columns.shape), wiring.thresholds, wiring.fills[self.wired])
-        self.units: Units = replace(predictor.units, wiring=narrow, bounds=self._bounds[:, self.wired])
-        self.values = np.ascontiguousarray(dense_columns(matrix, self.wired))
+        read = np.empty(0, np.int64) if self.networks is None else self.networks.inputs.columns
+        self.wired, self.categories = np.union1d(wiring.columns, read), wiring.categories
+        self._read, fills = np.searchsorted(self.wired, read), wiring.fills.take(self.wired, mode="clip")
+        narrow = Wiring(np.searchsorted(self.wired, wiring.columns), wiring.thresholds, fills)
+        self.units: Units = replace(predictor.units, wiring=narrow, bounds=np.array([fills, fills]))
+        self.values = np.ascontiguousarray(chosen_columns(matrix, wiring.statistics(matrix), self.wired))
+        if self.categories is not None:
+            self.levels = row_levels(matrix, self.categories.owners, self.categories.levels)
         bounded = predictor.units.line_inputs(matrix)
         self._bounded = bounded.tocsc() if sparse.issparse(matrix) else bounded
-        self._line_scores, self._unit_scores = self.line.scores(bounded), self.units.scores(self.values)
-        self.scores = self._line_scores + self._unit_scores
+        self._line_scores, self._other_scores = self.line.scores(bounded), self._beside_line(self.values)
+        self.scores = self._line_scores + self._other_scores
         self.probabilities = probabilities(self.scores)
 
     def __len__(self) -> int:
@@ -41,12 +58,21 @@ class Sample:
 
     def scores_with(self, features: slice, new: Any) -> np.ndarray:
         """The scores if these features had `new` values."""
-        coef = self.line.coef[:, features].T
-        bounded = within_bounds(new.tocsr() if sparse.issparse(new) else new, self._bounds[:, features])
+        coef, new = self.line.coef[:, features].T, new.tocsr() if sparse.issparse(new) else new
+        bounded = within_bounds(new.copy(), self._bounds[:, features])
         line_scores = self._line_scores + (bounded - self._bounded[:, features]) @ coef
         tested = (features.start <= self.wired) & (self.wired < features.stop)
-        if not tested.any():
-            return line_scores + self._unit_scores
         values = self.values.copy()
         values[:, tested] = dense_columns(new, self.wired[tested] - features.start)
-        return line_scores + self.units.scores(values)
+        if (categories := self.categories) is not None and categories.levels[features.start]:
+            levels, further = self.levels.copy(), self.wired >= len(categories.owners)
+            owner = categories.owners[features.start]
+            levels[owner] = row_levels(new, categories.owners[features], categories.levels[features])[owner]
+            values[:, further] = categories.of_levels(levels)[:, self.wired[further] - len(categories.owners)]
+        elif not tested.any():
+            return line_scores + self._other_scores
+        return line_scores + self._beside_line(values)
+
+    def _beside_line(self, values: np.ndarray) -> np.ndarray:
+        scores = self.units.scores(values)
+        return scores if self.networks is None else scores + self.networks.scores(values[:, self._read])

@@ -1,6 +1,7 @@
 """Values and tests in the table's own names and units."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,6 +16,7 @@ from rosenblatt.tables.schema import Column
 _EPOCH = datetime(1970, 1, 1)
 _DAYS = range((datetime.min - _EPOCH).days, (datetime.max - _EPOCH).days)
 _AS_NUMBER = Encoder()
+_LEVELS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,26 @@ def conjunction(conditions: Iterable[Condition]) -> str:
     for condition in conditions:
         by_subject.setdefault(condition.subject, []).append(condition)
     return " and ".join((_number if own[0].level is None else _category)(own) for own in by_subject.values())
+
+
+def among(spans: list[ColumnSpan], levels: np.ndarray, holds: np.ndarray) -> str:
+    """As in `state in {CA, NY, TX, and 4 more}`, from some rows' levels (from 1) and whether each passes.
+
+    The shorter list is given, with its commonest levels first.
+    """
+
+    def together(words: list[str]) -> str:
+        return words[0] if len(words) == 1 else f"({', '.join(words)})"
+
+    passing, failing = (Counter(map(tuple, levels[own].tolist())) for own in (holds, ~holds))
+    listed, relation = (failing, "not in") if 0 < len(failing) < len(passing) else (passing, "in")
+    names = [["other", *span.encoder.meanings(span.column)] for span in spans]
+    shown = [
+        together([own[level] for own, level in zip(names, each, strict=True)])
+        for each, _ in listed.most_common(_LEVELS_SHOWN + (len(listed) == _LEVELS_SHOWN + 1))
+    ]
+    more = [f"and {len(listed) - len(shown)} more"] * (len(listed) > len(shown))
+    return f"{together([span.column.name for span in spans])} {relation} {{{', '.join(shown + more)}}}"
 
 
 def _category(conditions: list[Condition]) -> str:

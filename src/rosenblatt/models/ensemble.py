@@ -1,0 +1,112 @@
+"""Association units and a multilayer perceptron made for tables, which err in different places."""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rosenblatt.errors import RareClassWarning
+from rosenblatt.features import Features
+from rosenblatt.models.association import AssociationPerceptron
+from rosenblatt.models.base import saved
+from rosenblatt.models.base.tabular import TabularClassifier
+from rosenblatt.models.entries.ensemble import ENTRY
+from rosenblatt.predictors.ensemble import EnsemblePredictor, TableNetworks
+from rosenblatt.predictors.line import Weights
+from rosenblatt.predictors.units import UnitPredictor, Units
+from rosenblatt.threads import count_threads
+from rosenblatt.training.association.categories import FoldedCategories
+from rosenblatt.training.association.pilot import Groundwork, PilotRows
+from rosenblatt.training.association.setup import choose_shape
+from rosenblatt.training.ensemble.members import Networks
+from rosenblatt.training.loop import Run
+from rosenblatt.training.progress import Callback, reporter
+from rosenblatt.training.sources import Source
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnsemblePerceptron(TabularClassifier):
+    """The most accurate model for tables, with calibrated probabilities. It needs no tuning.
+
+    Its scores are a blend of those of `AssociationPerceptron` and of a network with three hidden layers,
+    weighed on validation rows. NaN is allowed. It has no `partial_fit`, and needs its rows in memory.
+
+    Parameters
+    ----------
+    categorical_features : mask, positions or names, optional
+        As in `AssociationPerceptron`.
+    class_weight : dict or "balanced", optional
+        Multiplies the loss of a class's rows, and so the odds that `predict_proba` gives that class.
+    n_jobs : int or None, default=-1
+        With two threads or more, the members train side by side. The result does not depend on it.
+    random_state : int, RandomState or None, default=0
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    line_, units_
+        As in `AssociationPerceptron`, times that member's factor.
+    networks_ : TableNetworks or None
+        One network or, for a small table, one for each fold. Under 20 rows there is none.
+    classes_ : ndarray
+    n_iter_, history_, stop_reason_
+        Those of the units.
+    converged_ : bool
+        Whether the model gets every training row right.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> X, y = make_moons(600, noise=0.2, random_state=0)
+    >>> EnsemblePerceptron().fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.94
+    True
+    """
+
+    categorical_features: Any = None
+    class_weight: dict[Any, float] | Literal["balanced"] | None = None
+    n_jobs: int | None = -1
+    random_state: int | np.random.RandomState | None = 0
+    verbose: bool = False
+
+    _entry = ENTRY
+    _saved = saved.LINE_AND_UNITS + saved.NETWORKS
+
+    @property
+    def predictor_(self) -> EnsemblePredictor:
+        return EnsemblePredictor(UnitPredictor(self.line_, self.units_), self.networks_)
+
+    def _restore(self, parts: dict[str, dict[str, Any]]) -> None:
+        super()._restore(parts)
+        self.predictor_  # noqa: B018
+
+    def _fit(self, source: Source, callback: Callback | None, features: Features | None = None) -> None:
+        block, features, seed = source.whole(), self._described(features), self._draw_seed()
+        target, classes = self._target(source), np.arange(len(self.classes_))
+        rows = PilotRows.of(block, target, choose_shape("auto", "auto", len(block), target.n_scores)[0], seed)
+        shared = Groundwork(FoldedCategories.of(source, features, target), rows)
+        member = AssociationPerceptron(
+            class_weight=dict(enumerate(target.weights.tolist())), random_state=seed
+        )
+        fit_units = partial(member.fit_source, source, classes, features, groundwork=shared)
+        # The network's products are too small for more threads to repay.
+        with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
+            warnings.simplefilter("ignore", RareClassWarning)  # the ensemble gives its own
+            units = pool.submit(fit_units) if count_threads(self.n_jobs) > 1 else None
+            networks = Networks.fit(
+                block, features, target, shared.categories, rows, seed, reporter(callback, self.verbose)
+            )
+            fit_units() if units is None else units.result()
+        self.line_: Weights = member.line_
+        self.units_: Units = member.units_
+        self.networks_: TableNetworks | None = None
+        if networks is not None and shared.held_scores is not None:
+            with_units, self.networks_, constant = networks.blended(shared.held_scores)
+            self.line_ = Weights(with_units * self.line_.coef, with_units * self.line_.intercept + constant)
+            self.units_ = replace(self.units_, weights=with_units * self.units_.weights)
+        counts = np.c_[member.history_.mistakes, member.history_.updates]
+        self._conclude(Run(counts, member.stop_reason_), source)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""The network for tables, and its blend with association units."""
