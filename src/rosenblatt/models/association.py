@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -59,9 +59,9 @@ class AssociationPerceptron(TabularClassifier, MarginClassifier):
         "auto" is 256, or 128 from 2,000 rows on, or fewer for hundreds of classes.
     depth : int or "auto", default="auto"
         The tests in a group, up to 8. "auto" is from 4 to 8, by the numbers of rows and classes.
-    categorical_features : mask, positions or names, optional
-        The columns of categories, which may hold codes or strings. By default they are those of a pandas or
-        Polars frame that have a categorical type. Units test one with many levels by the levels' mean labels.
+    categorical_features : mask, positions, names, "from_dtype" or None, default="from_dtype"
+        The columns of categories, which may hold codes or strings. "from_dtype" is those of a pandas or
+        Polars frame that have a categorical type. NaN, a negative code and an unseen level count as missing.
     max_iter : int, default=12
         The most epochs. Validation rows choose how many, and then all the rows are learned from.
     class_weight : dict or "balanced", optional
@@ -98,7 +98,7 @@ class AssociationPerceptron(TabularClassifier, MarginClassifier):
 
     n_units: int | Literal["auto"] = "auto"
     depth: int | Literal["auto"] = "auto"
-    categorical_features: Any = None
+    categorical_features: Any = "from_dtype"
     max_iter: int = 12
     class_weight: dict[Any, float] | Literal["balanced"] | None = None
     n_jobs: int | None = None
@@ -128,6 +128,15 @@ class AssociationPerceptron(TabularClassifier, MarginClassifier):
             ),
         },
     )
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        with self._fitting():
+            if (levels := getattr(self, "_levels", None)) and (found := levels.extended(X)):
+                self._levels, wider = found
+                if self.__sklearn_is_fitted__() and self._can_go_on():
+                    self._widen(wider)
+                    self.n_features_in_ = len(levels.counts)
+            return super().partial_fit(X, y, classes, sample_weight)
 
     def split_scores(self, X: Any, positions: Any = None) -> tuple[np.ndarray, Any]:
         """Split each row's score into a baseline and a part for each feature, which add up to it.
@@ -169,6 +178,10 @@ class AssociationPerceptron(TabularClassifier, MarginClassifier):
             raise ValueError("early_rows has a label that is not a class")
         if "training" in parts and (self._folded is None) != (self.units_.wiring.categories is None):
             raise ValueError("folded_categories does not fit the units")
+        if "training" in parts and self._folded:
+            sums = self._folded.sums
+            if sums.shape[:2] != (1, TUNING.n_category_folds) or not 0 <= sums.min() < sums.max() < np.inf:
+                raise ValueError(f"folded_categories does not hold {TUNING.n_category_folds} folds of counts")
 
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)

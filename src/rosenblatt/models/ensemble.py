@@ -1,15 +1,15 @@
 """Association units and a multilayer perceptron made for tables, which err in different places."""
 
-import warnings
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Event
 from typing import Any, Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from rosenblatt.errors import RareClassWarning
 from rosenblatt.features import Features
 from rosenblatt.models.association import AssociationPerceptron
 from rosenblatt.models.base import saved
@@ -24,8 +24,15 @@ from rosenblatt.training.association.pilot import Groundwork, PilotRows
 from rosenblatt.training.association.setup import choose_shape
 from rosenblatt.training.ensemble.members import Networks
 from rosenblatt.training.loop import Run
-from rosenblatt.training.progress import Callback, reporter
+from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.training.sources import Source
+
+
+class _Member(AssociationPerceptron):
+    """The ensemble judges the training rows, and warns of them, itself."""
+
+    def _conclude(self, run: Run, source: Source) -> None:
+        self.run = run
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -37,7 +44,7 @@ class EnsemblePerceptron(TabularClassifier):
 
     Parameters
     ----------
-    categorical_features : mask, positions or names, optional
+    categorical_features : mask, positions, names, "from_dtype" or None, default="from_dtype"
         As in `AssociationPerceptron`.
     class_weight : dict or "balanced", optional
         Multiplies the loss of a class's rows, and so the odds that `predict_proba` gives that class.
@@ -67,7 +74,7 @@ class EnsemblePerceptron(TabularClassifier):
     True
     """
 
-    categorical_features: Any = None
+    categorical_features: Any = "from_dtype"
     class_weight: dict[Any, float] | Literal["balanced"] | None = None
     n_jobs: int | None = -1
     random_state: int | np.random.RandomState | None = 0
@@ -89,18 +96,15 @@ class EnsemblePerceptron(TabularClassifier):
         target, classes = self._target(source), np.arange(len(self.classes_))
         rows = PilotRows.of(block, target, choose_shape("auto", "auto", len(block), target.n_scores)[0], seed)
         shared = Groundwork(FoldedCategories.of(source, features, target), rows)
-        member = AssociationPerceptron(
-            class_weight=dict(enumerate(target.weights.tolist())), random_state=seed
-        )
-        fit_units = partial(member.fit_source, source, classes, features, groundwork=shared)
-        # The network's products are too small for more threads to repay.
-        with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
-            warnings.simplefilter("ignore", RareClassWarning)  # the ensemble gives its own
-            units = pool.submit(fit_units) if count_threads(self.n_jobs) > 1 else None
-            networks = Networks.fit(
-                block, features, target, shared.categories, rows, seed, reporter(callback, self.verbose)
+        member = _Member(class_weight=dict(enumerate(target.weights.tolist())), random_state=seed)
+        report = reporter(callback, self.verbose)
+        with threadpool_limits(1):  # the network's products are too small for more threads to repay
+            networks = _train_members(
+                partial(Networks.fit, block, features, target, shared.categories, rows, seed, report),
+                partial(member.fit_source, source, classes, features, groundwork=shared),
+                report,
+                side_by_side=count_threads(self.n_jobs) > 1,
             )
-            fit_units() if units is None else units.result()
         self.line_: Weights = member.line_
         self.units_: Units = member.units_
         self.networks_: TableNetworks | None = None
@@ -108,5 +112,29 @@ class EnsemblePerceptron(TabularClassifier):
             with_units, self.networks_, constant = networks.blended(shared.held_scores)
             self.line_ = Weights(with_units * self.line_.coef, with_units * self.line_.intercept + constant)
             self.units_ = replace(self.units_, weights=with_units * self.units_.weights)
-        counts = np.c_[member.history_.mistakes, member.history_.updates]
-        self._conclude(Run(counts, member.stop_reason_), source)  # type: ignore[arg-type]
+        self._conclude(member.run, source)
+
+
+def _train_members(
+    fit_networks: Callable[[], Networks | None],
+    fit_units: Callable[..., object],
+    report: Callback,
+    side_by_side: bool,
+) -> Networks | None:
+    """Only the caller's thread reports. Ctrl-C does not wait for the other, which ends with its epoch."""
+    if not side_by_side:
+        fit_units(callback=lambda progress: report(Progress(stage=f"the units: {progress}")))
+        return fit_networks()
+    pool, ended = ThreadPoolExecutor(1), Event()
+
+    def stop_if_ended(_: Progress) -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    try:
+        units, networks = pool.submit(fit_units, callback=stop_if_ended), fit_networks()
+        units.result()
+        return networks
+    finally:
+        ended.set()
+        pool.shutdown(wait=False)

@@ -41,6 +41,8 @@ class NetworkInputs:
             places, range(len(self.columns))
         ).all():
             raise ValueError("read a column that the model lacks")
+        if not len(self.columns) or not np.isfinite(np.r_[self.fills, self.lows, self.highs]).all():
+            raise ValueError("read nothing, or hold a number that is not finite")
         if not ((self.spreads > 0).all() and (self.lows < self.highs).all()):
             raise ValueError("have a scale that is not positive")
 
@@ -74,7 +76,8 @@ class TableNetworks:
         sizes = self.layer_sizes.tolist()
         if len(sizes) < 2 or min(sizes) < 1 or sizes[0] != len(self.inputs):
             raise ValueError(f"cannot have layers of sizes {sizes}")
-        if self.parameters.shape[1] != sum((inputs + 1) * units for inputs, units in pairwise(sizes)):
+        wanted = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
+        if not len(self.parameters) or self.parameters.shape[1] != wanted:
             raise ValueError(f"have parameters that do not fit layers of sizes {sizes}")
 
     @cached_property
@@ -122,10 +125,11 @@ class EnsemblePredictor(Predictor):
         return self._plus_networks(self.units.cold_scores(matrix), matrix)
 
     def _plus_networks(self, scores: np.ndarray, matrix: Matrix) -> np.ndarray:
+        if self.networks is None:
+            return scores
         wiring = self.units.units.wiring
         for first in range(0, len(scores), ROWS_AT_ONCE):
-            if self.networks is not None:
-                rows = matrix if len(scores) <= ROWS_AT_ONCE else matrix[first : first + ROWS_AT_ONCE]
-                values = chosen_columns(rows, wiring.statistics(rows), self.networks.inputs.columns)
-                scores[first : first + ROWS_AT_ONCE] += self.networks.scores(values)
+            rows = matrix if len(scores) <= ROWS_AT_ONCE else matrix[first : first + ROWS_AT_ONCE]
+            values = chosen_columns(rows, wiring.statistics(rows), self.networks.inputs.columns)
+            scores[first : first + ROWS_AT_ONCE] += self.networks.scores(values)
         return scores

@@ -38,7 +38,7 @@ def encode(value: Any, name: str, tensors: Tensors) -> Any:
         or (isinstance(value, float) and math.isfinite(value))
     ):
         return value
-    if isinstance(value, list):
+    if isinstance(value, list | range) or hasattr(value, "to_list"):  # such as a frame's `columns`
         return [encode(item, f"{name}.{place}", tensors) for place, item in enumerate(value)]
     if is_dataclass(value):
         named = ((own.metadata.get("in_file", own.name), getattr(value, own.name)) for own in fields(value))
