@@ -10,6 +10,7 @@ from rosenblatt.training.association.sensors import Sensors
 from rosenblatt.training.association.tuning import TUNING
 
 GROUPS_PER_CALL = 16  # Ctrl-C has to wait for a call
+MOST_REDRAWS = 16  # a table may have fewer distinct tests than a group has places
 
 Tests = tuple[np.ndarray, np.ndarray]
 """The sensor and the limit of each test, with a row per group."""
@@ -29,8 +30,15 @@ def _draw_sensors(probabilities: np.ndarray, shape: tuple[int, int], rng: np.ran
 
 
 def draw_at_random(sensors: Sensors, n_groups: int, depth: int, rng: np.random.Generator) -> Tests:
+    """A test that its group already has would split nothing, so it is drawn again."""
     chosen = _draw_sensors(sensors.probabilities, (n_groups, depth), rng)
-    return chosen, sensors.draw_limits(chosen, rng)
+    limits = sensors.draw_limits(chosen, rng)
+    for _ in range(MOST_REDRAWS):
+        same = (chosen[:, :, None] == chosen[:, None]) & (limits[:, :, None] == limits[:, None])
+        repeats = np.tril(same, -1).any(axis=2)
+        chosen[repeats] = rng.choice(len(sensors.probabilities), repeats.sum())
+        limits[repeats] = sensors.draw_limits(chosen[repeats], rng)
+    return chosen, limits
 
 
 def draw_by_gain(
