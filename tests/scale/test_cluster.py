@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import distributed
@@ -66,6 +67,13 @@ def dealt(client, X, y, n_blocks, n_partitions):
     parts = np.array_split(np.arange(len(y)), n_blocks)
     blocks = [mixing.share(client, Block(X[part], y[part].astype(np.int32))) for part in parts]
     yield mixing.OnCluster(client, blocks, n_partitions, seed=0)
+
+
+def configured_with(security):
+    keys = {"key": security.tls_client_key, "cert": security.tls_client_cert}
+    return dask.config.set(
+        {"distributed.comm.tls.ca-file": security.tls_ca_file, "distributed.comm.tls.client": keys}
+    )
 
 
 def test_a_local_cluster_listens_on_loopback_and_serves_no_dashboard(client):
@@ -172,7 +180,8 @@ def test_the_command_trains_on_a_scheduler_and_no_row_reaches_the_client(client,
 
     monkeypatch.setattr(distributed.Future, "result", watched)
     birds.write_csv("t.csv")
-    summary = command("train", "t.csv", "--cluster", client.scheduler.address, "-o", "m", "--json").json
+    with configured_with(client.security):
+        summary = command("train", "t.csv", "--cluster", client.scheduler.address, "-o", "m", "--json").json
     assert summary["rows"] == 4000
     assert summary["holdout_accuracy"] == pytest.approx(train(birds).summary.holdout_accuracy, abs=0.01)
     assert np.mean(load("m").predict(birds) == birds["kind"].to_numpy()) == summary["train_accuracy"]
@@ -224,6 +233,23 @@ def test_an_unreachable_scheduler_is_explained(command, monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         outcome = command("train", "example:iris", "--cluster", f"127.0.0.1:{reserved.getsockname()[1]}")
     assert (outcome.status, "Cannot reach a Dask scheduler" in outcome.err) == (2, True)
+
+
+def test_missing_or_wrong_credentials_are_explained(client, command, monkeypatch):
+    monkeypatch.setattr(connection, "SECONDS_TO_CONNECT", 0.5)
+    address = client.scheduler.address
+    for configuration, given, expected in [
+        (lambda: dask.config.set({}), address, "needs TLS credentials"),
+        (lambda: configured_with(distributed.Security.temporary()), address, "Cannot reach"),
+        (
+            lambda: dask.config.set({"distributed.comm.require-encryption": True}),
+            address.replace("tls:", "tcp:"),
+            "encryption required",
+        ),
+    ]:
+        with configuration():
+            outcome = command("train", "example:iris", "--cluster", given)
+        assert (outcome.status, expected in outcome.err, "Traceback" in outcome.err) == (2, True, False)
 
 
 def test_a_scheduler_without_workers_is_explained(command, monkeypatch):

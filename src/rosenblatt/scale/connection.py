@@ -39,7 +39,14 @@ def connect(cluster: Any) -> Iterator[Any]:
                 client = stack.enter_context(
                     distributed.Client(cluster, timeout=SECONDS_TO_CONNECT, set_as_default=False)
                 )
-            except (OSError, ValueError) as error:
+            except TypeError as error:
+                if "ssl_context" not in str(error):  # Dask has no class of error for missing credentials
+                    raise
+                raise InputError(
+                    f"The scheduler at {cluster} needs TLS credentials: name your ca-file, client.cert and "
+                    "client.key under distributed.comm.tls in Dask's configuration."
+                ) from None
+            except (OSError, RuntimeError, ValueError) as error:
                 raise InputError(
                     f"Cannot reach a Dask scheduler at {cluster} ({error}). Start one with `dask scheduler` "
                     "and give its address, such as tcp://HOST:8786, or pass ",
