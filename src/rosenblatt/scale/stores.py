@@ -37,6 +37,12 @@ class Store(Protocol):
     def map(self, function: Callable[[int, Any], Result], numbers: Sequence[int]) -> Iterator[Result]:
         """Apply a function to the number and the content of these pieces, where each one is."""
 
+    def combine(
+        self, numbers: Sequence[int], part: Callable[[Any], Any], whole: Callable[[list[Any]], Result]
+    ) -> Result:
+        """Take a `part` of each of these pieces, and apply `whole` to them all. Only its result travels."""
+        return whole(list(self.map(partial(_ignoring_number, part), numbers)))
+
     def source(
         self, encode: Callable[[int, Any], Block], numbers: Sequence[int], seed: int, mix: bool
     ) -> AbstractContextManager[Source]:
@@ -44,7 +50,7 @@ class Store(Protocol):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Loaded(Store):
     """Pieces in memory, which know their lengths."""
 
     pieces: Sequence[Any]
@@ -72,7 +78,7 @@ def _gathered(blocks: Iterator[Block], most_rows: int) -> Block:
     return joined(*rests).with_matrix(matrix[:end])
 
 
-class Spooled:
+class Spooled(Store):
     """Tables in a temporary file. Only this process can reach it, so its pickles can be trusted."""
 
     def __init__(self, tables: Iterable[Table], report: Callable[[int], object]) -> None:
@@ -114,11 +120,6 @@ class Spooled:
     def map(self, function: Callable[[int, Table], Result], numbers: Sequence[int]) -> Iterator[Result]:
         return map_ahead(lambda number: function(number, self._table(number)), numbers)
 
-    def combine(
-        self, numbers: Sequence[int], part: Callable[[Table], Any], whole: Callable[[list[Any]], Result]
-    ) -> Result:
-        return whole(list(self.map(partial(_ignoring_number, part), numbers)))
-
     @contextmanager
     def source(
         self, encode: Callable[[int, Table], Block], numbers: Sequence[int], seed: int, mix: bool
@@ -128,7 +129,7 @@ class Spooled:
             yield cache
 
 
-class Distributed:
+class Distributed(Store):
     """Tables that the workers read, and hold."""
 
     def __init__(self, client: Any, pieces: Any, n_partitions: int | None) -> None:

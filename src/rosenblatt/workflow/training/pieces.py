@@ -137,6 +137,13 @@ class LabelledPieces(TableGuess):
         results = self.store.map(partial(_on_rows, function, self.to_rows), list(self.label_counts))
         return _reported(results, len(self.label_counts), stage, self.report)
 
+    def combine(
+        self, part: Callable[[Rows], Any], whole: Callable[[list[Any]], Result], stage: str
+    ) -> Result:
+        """Apply `whole` to a `part` of each piece's rows. On a cluster, the parts stay there."""
+        self.report(Progress(stage=stage))
+        return self.store.combine(list(self.label_counts), partial(_of_rows, part, self.to_rows), whole)
+
     def encoded(
         self, encode: Callable[[int, Rows], Block], seed: int, mix: bool
     ) -> AbstractContextManager[Source]:
@@ -154,6 +161,10 @@ def _on_rows(
     function: Callable[[int, Rows], Result], to_rows: Callable[[Any], Rows], number: int, piece: Any
 ) -> Result:
     return function(number, to_rows(piece))
+
+
+def _of_rows(function: Callable[[Rows], Result], to_rows: Callable[[Any], Rows], piece: Any) -> Result:
+    return function(to_rows(piece))
 
 
 def _reported(results: Iterator[Result], total: int, stage: str, report: Callback) -> Iterator[Result]:

@@ -81,11 +81,15 @@ def _share_of_copies(table: Prepared) -> float:
     if not often_repeat(prints.lowest):
         return 0.0
     sample = partial(_encoded_below, prints.limit, table.encoding, table.labels)
-    sets = find_copies(joined(*table.labelled.map(sample, "looking for copies")))
+    return table.labelled.combine(sample, _share_among, "looking for copies")
+
+
+def _share_among(blocks: list[Block]) -> float:
+    sets = find_copies(joined(*blocks))
     return 0.0 if sets is None else 1 - (int(sets.max()) + 1) / len(sets)
 
 
-def _encoded_below(limit: int, encoding: Encoding, labels: Labels, number: int, rows: Rows) -> Block:
+def _encoded_below(limit: int, encoding: Encoding, labels: Labels, rows: Rows) -> Block:
     rows = rows.take(rows.fingerprints() < limit)
     assert rows.labels is not None
     return as_block(encoding, rows, labels.codes(rows.labels))
