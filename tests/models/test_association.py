@@ -40,6 +40,7 @@ def test_passes_scikit_learns_checks():
 @pytest.mark.parametrize("seed", range(3))
 def test_learns_xor(seed):
     assert AssociationPerceptron(random_state=seed).fit(GRID, XOR).predict(GRID).tolist() == XOR
+    assert AssociationPerceptron(n_units=1, depth=2, random_state=seed).fit(GRID, XOR).score(GRID, XOR) == 1
 
 
 @pytest.mark.parametrize("n_rows", [800, 5000, 70_000])

@@ -45,7 +45,7 @@ def test_units_in_numpy_give_the_bits_of_the_kernel(seed, n_rows, n_groups, dept
     units = Units(
         Wiring(columns, thresholds, np.zeros(12)), weights, np.ones(weights.shape[:2], int), np.zeros((2, 12))
     )
-    assert_array_equal(unit_scores(units, X), units.scores(X))
+    assert_array_equal(unit_scores(units, X, None), units.scores(X))
 
 
 @pytest.fixture(scope="module", params=[Perceptron, AssociationPerceptron, ClassicPerceptron])

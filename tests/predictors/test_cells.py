@@ -28,7 +28,7 @@ def wired_rows(draw):
 def test_the_firing_units_are_those_of_the_plain_tests(case, form):
     X, wiring = case
     rows = np.arange(len(X), dtype=np.uint32)[::-1]
-    assert_array_equal(wiring.cells(form(X), rows)[:, : wiring.shape[0]], firing_units(wiring, X[rows]))
+    assert_array_equal(wiring.cells(form(X), rows, None)[:, : wiring.shape[0]], firing_units(wiring, X[rows]))
 
 
 @given(wired_rows(), st.sampled_from([1, 3, 8, 9, 33, 41]))
@@ -46,7 +46,7 @@ def test_rows_past_one_call_and_the_last_of_255_thresholds_are_tested(form):
     wiring = Wiring(np.zeros((85, 3), int), np.arange(255.0).reshape(85, 3), np.zeros(1))
     X = np.random.default_rng(0).uniform(-5, 260, (wiring_module.ROWS_PER_CALL + 70, 1))
     assert_array_equal(
-        wiring.cells(form(X), np.arange(len(X), dtype=np.uint32))[:, :85], firing_units(wiring, X)
+        wiring.cells(form(X), np.arange(len(X), dtype=np.uint32), None)[:, :85], firing_units(wiring, X)
     )
 
 

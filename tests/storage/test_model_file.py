@@ -176,7 +176,8 @@ def test_a_small_file_cannot_ask_for_huge_arrays(path, value):
 
 @pytest.fixture(scope="module", params=[*FOR_TABLES, "regressor"])
 def fitted(request):
-    model = MODELS[request.param].load()(max_iter=3)
+    entry = MODELS[request.param]
+    model = entry.load()(**{"max_iter": 3} if "max_iter" in entry.parameters else {})
     if request.param == "kernel":
         model.set_params(prediction="voted")
     return model.fit(IRIS.X, np.unique(IRIS.y, return_inverse=True)[1])
