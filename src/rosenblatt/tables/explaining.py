@@ -93,8 +93,8 @@ class Explanations(list[Explanation]):
 def require_explainable(estimator: Any) -> None:
     if not isinstance(estimator.predictor_, AdditivePredictor):
         raise InputError(
-            f"The score of a {estimator.class_name} is no sum over its columns, so it has no reasons. "
-            "A linear model and association units have them."
+            f"The score of this {estimator.class_name} is no sum over its columns, so it has no reasons, "
+            "as a linear model and association units have."
         )
 
 

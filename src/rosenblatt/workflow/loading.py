@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.destinations import StrPath
 from rosenblatt.errors import InputError
 from rosenblatt.messages import printable
+from rosenblatt.models.base.levels import Levels
 from rosenblatt.storage.model_file import load
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.labels import Labels
@@ -31,18 +32,19 @@ def around_estimator(estimator: Any, names: Sequence[str] | None = None) -> Tabl
 
     It never learned what to put in a missing cell, so the fill is NaN, which makes such a cell an error.
     """
-    if getattr(estimator, "_levels", None) is not None:
-        raise InputError(
-            "This model was fitted with categorical_features, so it takes its rows in Python. For a model "
-            "that takes tables, use rosenblatt.train or TableClassifier."
-        )
     estimator = copy.copy(estimator)
     header = vars(estimator).pop("feature_names_in_", None)
     given = names or ([""] * estimator.n_features_in_ if header is None else header)
     (*names, target), _ = column_names([*given, "label"], "The model")
-    columns = tuple(Column(name, "number") for name in names)
+    listed: list[list[str] | None] = [None] * len(names)
+    if levels := getattr(estimator, "_levels", None):  # the encoding takes over its 0/1 features
+        listed, estimator._levels, estimator.n_features_in_ = levels.listed, None, len(levels.features.kinds)
+    columns = tuple(
+        Column(name, "number") if own is None else Column(name, "category", exact=True)
+        for name, own in zip(names, listed, strict=True)
+    )
     schema = Schema(columns, Column(target, "category"), (*names, target), named=header is not None)
-    encoding = Encoding(schema, (Encoder(fill=np.nan),) * len(columns))
+    encoding = Encoding(schema, tuple(Encoder(fill=np.nan, categories=tuple(own or ())) for own in listed))
     spelled = tuple(map(str, estimator.classes_.tolist()))
     return TableModel(estimator, encoding, Labels(spelled, Labels.learn(spelled).type))
 
@@ -53,6 +55,9 @@ def as_saved(model: TableModel) -> Any:
     if not any(np.isnan(encoder.fill) for encoder in encoding.encoders):
         return model
     estimator = copy.copy(model.estimator)
+    listed = [None if column.is_numeric else own.categories for column, own, _ in encoding.spans]
+    if any(own is not None for own in listed):
+        estimator._levels, estimator.n_features_in_ = Levels.listing(listed), len(listed)
     if encoding.schema.named:
-        estimator.feature_names_in_ = np.array(encoding.feature_names, object)
+        estimator.feature_names_in_ = np.array([column.name for column in encoding.schema.columns], object)
     return estimator

@@ -15,7 +15,7 @@ def export(
     raw: Annotated[bool, flag("--raw", help="Take an input for each column, by its name.")] = False,
     probabilities: Annotated[bool, flag("--probabilities", help="Add that output, as --raw does.")] = False,
 ) -> None:
-    """Write a linear model or association units as ONNX."""
+    """Write a linear model, association units or an ensemble as ONNX."""
     from rosenblatt.messages import counted, listed, printable, quoted
     from rosenblatt.storage.onnx_export import export_onnx, named_inputs
     from rosenblatt.workflow.loading import load_table_model

@@ -192,7 +192,7 @@ class Classifier(ClassifierMixin, Model):
 
     def require_online(self) -> None:
         """Raise InputError unless this fitted model can learn from further rows."""
-        raise InputError(f"A {type(self).__name__} needs all its rows at once. {TRAIN_AGAIN}")
+        raise InputError(f"This {self.class_name} needs all its rows at once, so {TRAIN_AGAIN.lower()}")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, callback: Callback | None = None) -> Self:
         """Train a new model.
@@ -260,7 +260,7 @@ class Classifier(ClassifierMixin, Model):
     def _require_streaming(self) -> None:
         """Refuse, before anything is read, to train on disk or on a cluster."""
         raise InputError(
-            f"A {type(self).__name__} needs its rows in memory. On disk or on a cluster, use Perceptron, "
+            f"This {self.class_name} needs its rows in memory: on disk or on a cluster, use Perceptron, "
             "AssociationPerceptron or ClassicPerceptron."
         )
 
