@@ -19,8 +19,9 @@ BY_CHANCE = 1e-6
 
 
 def sample_of_numbers(values: pl.DataFrame, n_pieces: int) -> pl.DataFrame:
-    """A piece's part of a sample of a table."""
-    return values.select(pl.col(pl.Float64)).gather_every(len(values) * n_pieces // SAMPLED_ROWS + 1)
+    """A piece's part of a sample of a table. Each column is sorted by itself, so no row leaves a cluster."""
+    step = len(values) * n_pieces // SAMPLED_ROWS + 1
+    return values.select(pl.col(pl.Float64).gather_every(step).sort())
 
 
 def find_magnitudes(values: pl.DataFrame, schema: Schema) -> Magnitudes:
