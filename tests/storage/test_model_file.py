@@ -200,6 +200,8 @@ def test_any_tensor_that_is_too_short_is_refused_on_loading(fitted, path):
     with safe_open(path, "numpy") as file:
         text, whole = file.metadata()["rosenblatt"], load_file(path)
     for name, tensor in whole.items():
+        if not tensor.shape[-1]:  # nothing to cut, as in a list of the columns with gaps
+            continue
         tensors = whole | {name: tensor[..., :-1].copy()}
         save_file(tensors, path, {"rosenblatt": text, "sha256": model_file._checksum(text, tensors)})
         with pytest.raises(InputError, match="damaged"):
