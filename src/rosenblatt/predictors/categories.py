@@ -11,6 +11,7 @@ from rosenblatt.matrices import Matrix, dense_columns, is_sparse
 
 LEVEL_BITS = 24
 OTHER = 2**LEVEL_BITS - 1  # in the key that stands for all the levels that a lookup does not know
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def keys_of(lookups: np.ndarray | int, first: np.ndarray | int, second: np.ndarray | int) -> np.ndarray:
@@ -69,14 +70,36 @@ class Categories:
 
     def _places(self, levels: np.ndarray) -> np.ndarray:
         wanted = keys_of(np.arange(len(self.lookups))[:, None], *levels[self.lookups.T])
-        places = np.searchsorted(self.keys, wanted)
-        return np.where(self.keys[places] == wanted, places, self.ends[:, None])
+        places = self._likely_places.take(self._slots(wanted))
+        lookups, rows = missed = np.nonzero(self.keys.take(places) != wanted)
+        if len(rows):
+            found = np.searchsorted(self.keys, wanted[missed])
+            places[missed] = np.where(self.keys[found] == wanted[missed], found, self.ends[lookups])
+        return places
+
+    @cached_property
+    def _likely_places(self) -> np.ndarray:
+        """A hash table, which spares most rows a search. Of keys that share a slot, it has the commonest."""
+        table = np.zeros(2**self._slot_bits, np.int32)
+        order = np.argsort(self.values[:, -1], kind="stable")
+        table[self._slots(self.keys[order])] = order
+        return table
+
+    @property
+    def _slot_bits(self) -> int:
+        return len(self.keys).bit_length() + 2
+
+    def _slots(self, keys: np.ndarray) -> np.ndarray:
+        return (keys.view(np.uint64) * _ODD >> np.uint64(64 - self._slot_bits)).view(np.int64)
 
     def statistics(self, matrix: Matrix) -> np.ndarray:
         return self.of_levels(row_levels(matrix, self.owners, self.levels))
 
     def of_levels(self, levels: np.ndarray) -> np.ndarray:
         return self.values.take(self._places(levels).T, axis=0).reshape(levels.shape[1], -1)
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        return Categories, (self.owners, self.levels, self.lookups, self.keys, self.values)  # without caches
 
     def widened(self, wider: Widening) -> "Categories":
         return replace(self, owners=wider.columns(self.owners), levels=wider.columns(self.levels))

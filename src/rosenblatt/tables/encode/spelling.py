@@ -27,6 +27,8 @@ def as_number(text: str) -> decimal.Decimal | None:
 
 def loose_key(text: str) -> object:
     """Equal for texts that differ in letter case, a final full stop, or how a number or date is written."""
+    if len(text) < 20 and text.isascii() and text.isdigit():  # a code, of which there may be thousands
+        return int(text)
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     if _ISO_DATE.match(folded):
         with suppress(ValueError):

@@ -32,7 +32,7 @@ class Tuning:
     """A column that is non-zero in fewer of the rows is rare."""
     most_rare_columns: int = 1000
     """Past so many, rare columns are taken for words, and left to the line."""
-    most_sorted_values: int = 2**22
+    most_sorted_values: int = 2**20
     """Bounds the time that it takes to find the thresholds."""
     influence_share: float = 0.6
     """Of the draws. The others are spread evenly, for columns that a line cannot use."""
@@ -106,7 +106,7 @@ class Tuning:
     """The least and the most for `partial_fit`, which has no validation to go by."""
     epochs_repeated: int = 7
     """The pilot's last, which all rows get. The steps before them are too small to matter."""
-    prior_rows: int = 10
+    prior_rows: int = 25
     """Added to each unit's count of rows, so that a rare unit's step stays bounded."""
     line_share: float = 1 / 9
     """The line's part in the change that an update makes to its own row's score."""

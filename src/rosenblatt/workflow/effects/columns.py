@@ -1,7 +1,6 @@
 """Which columns matter to a model with units, and the curve of each."""
 
 import numpy as np
-from scipy import sparse
 
 from rosenblatt.matrices import Matrix
 from rosenblatt.predictors.ensemble import EnsemblePredictor
@@ -91,8 +90,6 @@ def _curve(sample: Sample, varied: Sample, span: ColumnSpan) -> Curve:
 
 def _mean_probabilities(sample: Sample, features: slice, offset: int, value: float) -> np.ndarray:
     """With one of the features at `value` in every row, and the others at 0."""
-    n_rows = len(sample)
-    entries = np.full(n_rows, value), np.full(n_rows, offset), np.arange(n_rows + 1)
-    new = sparse.csr_matrix(entries, shape=(n_rows, features.stop - features.start))
-    scores = sample.scores_with(features, new if sparse.issparse(sample.matrix) else new.toarray())
-    return probabilities(scores).mean(axis=0)
+    row = np.zeros((1, features.stop - features.start))
+    row[0, offset] = value
+    return probabilities(sample.scores_with(features, row)).mean(axis=0)

@@ -47,6 +47,7 @@ class Sample:
         bounded = predictor.units.line_inputs(matrix)
         self._bounded = bounded.tocsc() if sparse.issparse(matrix) else bounded
         self._line_scores, self._other_scores = self.line.scores(bounded), self._beside_line(self.values)
+        self._lines_without: dict[tuple[int, int], np.ndarray] = {}
         self.scores = self._line_scores + self._other_scores
         self.probabilities = probabilities(self.scores)
 
@@ -57,10 +58,11 @@ class Sample:
         return dense_columns(self.matrix, np.array([feature]))[:, 0]
 
     def scores_with(self, features: slice, new: Any) -> np.ndarray:
-        """The scores if these features had `new` values."""
+        """The scores if these features had `new` values, which may be one row for all."""
         coef, new = self.line.coef[:, features].T, new.tocsr() if sparse.issparse(new) else new
-        bounded = within_bounds(new.copy(), self._bounds[:, features])
-        line_scores = self._line_scores + (bounded - self._bounded[:, features]) @ coef
+        if (span := (features.start, features.stop)) not in self._lines_without:
+            self._lines_without[span] = self._line_scores - self._bounded[:, features] @ coef
+        line_scores = self._lines_without[span] + within_bounds(new, self._bounds[:, features]) @ coef
         tested = (features.start <= self.wired) & (self.wired < features.stop)
         values = self.values.copy()
         values[:, tested] = dense_columns(new, self.wired[tested] - features.start)
