@@ -22,6 +22,7 @@ from rosenblatt.threads import count_threads
 from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.pilot import Groundwork, PilotRows
 from rosenblatt.training.association.setup import choose_shape
+from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.ensemble.members import Networks
 from rosenblatt.training.loop import Run
 from rosenblatt.training.progress import Callback, Progress, reporter
@@ -94,9 +95,12 @@ class EnsemblePerceptron(TabularClassifier):
     def _fit(self, source: Source, callback: Callback | None, features: Features | None = None) -> None:
         block, features, seed = source.whole(), self._described(features), self._draw_seed()
         target, classes = self._target(source), np.arange(len(self.classes_))
-        rows = PilotRows.of(block, target, choose_shape("auto", "auto", len(block), target.n_scores)[0], seed)
+        n_groups, depth = choose_shape("auto", "auto", len(block), target.n_scores)
+        n_groups *= 2 if len(block) >= TUNING.many_rows else 1  # beside the network, they take little time
+        rows = PilotRows.of(block, target, n_groups, seed)
         shared = Groundwork(FoldedCategories.of(source, features, target), rows)
-        member = _Member(class_weight=dict(enumerate(target.weights.tolist())), random_state=seed)
+        by_class = dict(enumerate(target.weights.tolist()))
+        member = _Member(n_units=n_groups, depth=depth, class_weight=by_class, random_state=seed)
         report = reporter(callback, self.verbose)
         with threadpool_limits(1):  # the network's products are too small for more threads to repay
             networks = _train_members(
