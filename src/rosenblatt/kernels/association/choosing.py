@@ -10,6 +10,7 @@ from rosenblatt.kernels.base.rows import REGISTER
 
 _TWO_REGISTERS = 2 * REGISTER
 SLOTS = _TWO_REGISTERS // 4  # tests tried at once. The last one passes every row, and so gives the totals.
+_ROWS_IN_CACHE = 1024
 RIDGE = 1.0  # added to a cell's hessian, so that a few rows count for little
 SHRINKAGE = 0.3  # how much of what a group could explain is taken from the gradients, before the next group
 
@@ -28,6 +29,19 @@ class Derivatives(NamedTuple):
     gradients: np.ndarray
     hessians: np.ndarray
     cells: np.ndarray
+
+
+@kernel
+def fill_panels(bins: np.ndarray, members: np.ndarray, panels: np.ndarray) -> None:
+    """Put side by side, row by row, the `bins` of the sensors that are each panel's `members`."""
+    n_rows = panels.shape[1]
+    for first in range(0, n_rows, _ROWS_IN_CACHE):
+        for panel in range(len(members)):
+            some = panels[panel, first : first + _ROWS_IN_CACHE]
+            for slot in range(SLOTS):
+                own = bins[members[panel, slot], first : first + _ROWS_IN_CACHE]
+                for i in range(len(own)):
+                    some[i, slot] = own[i]
 
 
 @inlined

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rosenblatt.kernels.association.choosing import SLOTS, CandidateTests, Derivatives, choose_tests
+from rosenblatt.kernels.association.choosing import (
+    SLOTS,
+    CandidateTests,
+    Derivatives,
+    choose_tests,
+    fill_panels,
+)
 from rosenblatt.matrices import read_only
 from rosenblatt.training.association.sensors import Sensors
 from rosenblatt.training.association.tuning import TUNING
@@ -41,9 +47,14 @@ def draw_at_random(sensors: Sensors, n_groups: int, depth: int, rng: np.random.G
     return chosen, limits
 
 
+def room_for_panels(n_rows: int) -> np.ndarray:
+    return np.empty((TUNING.n_panels, n_rows, SLOTS), np.uint8)
+
+
 def draw_by_gain(
     sensors: Sensors,
     bins: np.ndarray,
+    room: np.ndarray,
     gradients: np.ndarray,
     hessians: np.ndarray,
     shape: tuple[int, int],
@@ -55,7 +66,7 @@ def draw_by_gain(
     """
     (n_groups, depth), (n_rows, n_scores) = shape, gradients.shape
     members = _draw_sensors(sensors.probabilities, (TUNING.n_panels, SLOTS), rng)
-    panel_bins = read_only(bins[members].transpose(0, 2, 1))
+    fill_panels(read_only(bins), read_only(members), room)
     panels = rng.integers(TUNING.n_panels, size=shape)
     limits = sensors.draw_limits(members[panels], rng).astype(np.float32)
     limits[..., -1] = -1
@@ -72,6 +83,10 @@ def draw_by_gain(
         noise = float(np.square(derivatives.gradients).sum()) / (float(derivatives.hessians.sum()) or 1.0)
         these = slice(first, first + at_once)
         choose_tests(
-            CandidateTests(panel_bins, panels[these], limits[these]), derivatives, noise, sums, slots[these]
+            CandidateTests(read_only(room), panels[these], limits[these]),
+            derivatives,
+            noise,
+            sums,
+            slots[these],
         )
     return members[panels, slots], np.take_along_axis(limits, slots[..., None], 2)[..., 0].astype(np.uint8)

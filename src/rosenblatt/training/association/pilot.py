@@ -13,7 +13,13 @@ from scipy.special import entr
 from rosenblatt.predictors.compiled import cells_of_bins, find_bins, room_for_cells
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.training.association.categories import FoldedCategories
-from rosenblatt.training.association.drawing import Tests, draw_at_random, draw_by_gain, joined_tests
+from rosenblatt.training.association.drawing import (
+    Tests,
+    draw_at_random,
+    draw_by_gain,
+    joined_tests,
+    room_for_panels,
+)
 from rosenblatt.training.association.rule import CellBlock, StepSizes, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
 from rosenblatt.training.association.setup import TrainingSetup
@@ -180,7 +186,7 @@ class _Pilot:
         """In rounds, each for the errors that the groups so far leave. Validation rows have no say."""
         setup, sensors, depth = self.setup, self.sensors, self.setup.shape[1]
         bins, weights = self.bins.take(fold.kept, axis=1), self.weights[fold.kept, None].astype(np.float32)
-        labels = self.sample.labels[fold.kept]
+        labels, room = self.sample.labels[fold.kept], room_for_panels(len(fold.kept))
         rounds = np.array_split(range(n_groups), max(TUNING.n_rounds // len(self.folds), TUNING.least_rounds))
         scores, chosen = fold.line.scores(self.prepared), list[Tests]()
         for groups in filter(len, rounds):
@@ -191,7 +197,9 @@ class _Pilot:
                 scores = rule.scores(rows)
             derivatives = setup.target.derivatives(scores[fold.kept, : setup.target.n_scores], labels)
             gradients, hessians = (own * weights for own in derivatives)
-            chosen.append(draw_by_gain(sensors, bins, gradients, hessians, (len(groups), depth), self.rng))
+            chosen.append(
+                draw_by_gain(sensors, bins, room, gradients, hessians, (len(groups), depth), self.rng)
+            )
             # What was chosen often is offered more often.
             uses = np.bincount(chosen[-1][0].ravel(), minlength=len(sensors.probabilities))
             sensors = replace(sensors, probabilities=(sensors.probabilities + uses / uses.sum()) / 2)
