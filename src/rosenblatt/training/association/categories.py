@@ -30,12 +30,15 @@ class FoldedCategories:
     """`sums` has, for each dealing, fold and key, the sum of each score's truth and then the rows' weight.
 
     The first dealing goes by a hash of the row, in which feature `j` is known by `salts[j]`, so that new
-    features do not move it. Rows with groups are dealt a second time, by those.
+    features do not move it. Rows with groups are dealt a second time, by those. Until it is saved, it
+    knows the `scores` that have sums, and the `row_weight` by which the weights were made to average 1.
     """
 
     categories: Categories
     sums: np.ndarray
     salts: np.ndarray
+    scores: np.ndarray | None = None
+    row_weight: float = 1.0
 
     @classmethod
     def of(cls, source: Source, features: Features | None, target: Classes) -> "FoldedCategories | None":
@@ -47,8 +50,8 @@ class FoldedCategories:
             return None
         categories, scores = chosen
         sums = reduce(operator.add, source.scan(partial(_sums, categories, scores, target, salts)))
-        sums *= source.shape[0] / sums[0, :, : categories.ends[0] + 1, -1].sum()  # the weights average 1
-        folded = cls(categories, sums.astype(np.float32), salts)
+        row_weight = source.shape[0] / sums[0, :, : categories.ends[0] + 1, -1].sum()
+        folded = cls(categories, (row_weight * sums).astype(np.float32), salts, scores, row_weight)
         total = folded._total
         return replace(folded, categories=replace(categories, values=folded._estimates(total, total[:, -1])))
 
@@ -58,6 +61,19 @@ class FoldedCategories:
         values = self._out_of_fold[len(folds) - 1]
         places = places + len(self.categories.keys) * folds[-1][:, None]
         return values.reshape(-1, values.shape[2]).take(places, axis=0).reshape(len(block), -1)
+
+    def statistics_apart(self, block: Block, held: np.ndarray, target: Classes) -> np.ndarray:
+        """For a fit that is judged on the block's `held` rows: their labels reach none of the others.
+
+        Or it would learn them by heart: rows with one level and one statistic have folds with the same sum.
+        """
+        assert self.scores is not None
+        of_held = _sums(self.categories, self.scores, target, self.salts, held_rows := block.take(held))
+        apart = replace(self, sums=np.maximum(self.sums - (self.row_weight * of_held).astype(np.float32), 0))
+        apart._out_of_fold[..., -1] = self._out_of_fold[..., -1]  # the counts tell of no label
+        found = apart.statistics(block)
+        found[held] = self.statistics(held_rows)
+        return found
 
     def for_updates(self) -> FoldSums:
         """Further rows come without their groups."""
@@ -114,8 +130,9 @@ class FoldedCategories:
         priors = np.clip((1 - between) / np.maximum(between, 1e-9), *TUNING.prior_level_rows)
         return means, np.repeat(priors, np.diff(np.r_[starts, len(counts)]))[:, None]
 
-    def __reduce__(self) -> tuple[type, tuple[Categories, np.ndarray, np.ndarray]]:
-        return FoldedCategories, (self.categories, self.sums, self.salts)  # leaves out what is cached
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Leaves out what is cached."""
+        return FoldedCategories, (self.categories, self.sums, self.salts, self.scores, self.row_weight)
 
 
 def _folds(block: Block, salts: np.ndarray) -> np.ndarray:

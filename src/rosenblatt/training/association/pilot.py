@@ -135,8 +135,9 @@ class _Pilot:
             at_random = draw_at_random(self.sensors, n_groups, depth, self.rng)
             return self._plan(at_random, gains, "max_iter", UNITS_ALONE)
         shares = map(len, np.array_split(range(n_groups), len(self.folds)))
-        tests = list(map(self._choose_tests, self.folds, shares))
-        n_epochs, (with_units, alone, constant), held_scores = self._validate(tests, gains)
+        bins = list(map(self._bins_apart, self.folds))
+        tests = list(map(self._choose_tests, self.folds, bins, shares))
+        n_epochs, (with_units, alone, constant), held_scores = self._validate(tests, bins, gains)
         # More rows than the pilot had need fewer epochs. Those past the growth of the steps are all repeated.
         repeated = min(
             max(TUNING.epochs_repeated, int((gains[:n_epochs] == TUNING.last_gain).sum())), n_epochs
@@ -168,13 +169,20 @@ class _Pilot:
         categories = self.setup.categories.categories if self.setup.categories else None
         wiring, (_, counts) = (
             self.sensors.wiring(*tests, self.setup.inputs.fills, categories),
-            self._fired(tests),
+            self._fired(tests, self.bins),
         )
         return Plan(wiring, counts, step_sizes, gains, reason, factors, held_scores)
 
-    def _fired(self, tests: Tests) -> tuple[CellBlock, np.ndarray]:
+    def _bins_apart(self, fold: _Fold) -> np.ndarray:
+        if self.setup.categories is None:
+            return self.bins
+        statistics = self.setup.categories.statistics_apart(self.sample, fold.held, self.setup.target)
+        everyone = np.arange(len(self.sample), dtype=np.uint32)
+        return find_bins(self.sensors.cuts, self.sample.matrix, everyone, statistics)
+
+    def _fired(self, tests: Tests, bins: np.ndarray) -> tuple[CellBlock, np.ndarray]:
         n_groups, depth = tests[0].shape
-        cells = cells_of_bins(self.bins, *tests, room_for_cells(len(self.sample), n_groups))
+        cells = cells_of_bins(bins, *tests, room_for_cells(len(self.sample), n_groups))
         counts = count_firings(cells, (n_groups, 2**depth))
         return CellBlock.of(self.prepared, cells, self.sample.weights), counts
 
@@ -182,16 +190,16 @@ class _Pilot:
         rule.gain = gain * self.damping
         rule.sweep(rows.examples(), self.rng.permutation(fold.kept), ROWS_PER_CALL)
 
-    def _choose_tests(self, fold: _Fold, n_groups: int) -> Tests:
+    def _choose_tests(self, fold: _Fold, all_bins: np.ndarray, n_groups: int) -> Tests:
         """In rounds, each for the errors that the groups so far leave. Validation rows have no say."""
         setup, sensors, depth = self.setup, self.sensors, self.setup.shape[1]
-        bins, weights = self.bins.take(fold.kept, axis=1), self.weights[fold.kept, None].astype(np.float32)
+        bins, weights = all_bins.take(fold.kept, axis=1), self.weights[fold.kept, None].astype(np.float32)
         labels, room = self.sample.labels[fold.kept], room_for_panels(len(fold.kept))
         rounds = np.array_split(range(n_groups), max(TUNING.n_rounds // len(self.folds), TUNING.least_rounds))
         scores, chosen = fold.line.scores(self.prepared), list[Tests]()
         for groups in filter(len, rounds):
             if chosen:
-                rows, counts = self._fired(joined_tests(chosen, depth))
+                rows, counts = self._fired(joined_tests(chosen, depth), all_bins)
                 rule = setup.unit_rule(self.step_sizes, counts)
                 self._run_epoch(rule, rows, fold, 1.0)
                 scores = rule.scores(rows)
@@ -205,13 +213,15 @@ class _Pilot:
             sensors = replace(sensors, probabilities=(sensors.probabilities + uses / uses.sum()) / 2)
         return joined_tests(chosen, depth)
 
-    def _validate(self, tests: list[Tests], gains: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    def _validate(
+        self, tests: list[Tests], bins: list[np.ndarray], gains: np.ndarray
+    ) -> tuple[int, np.ndarray, np.ndarray]:
         """The best number of epochs, and the factors and the held rows' scores that go with it."""
         folds, n_scores = self.folds, self.setup.target.n_scores
         held = np.concatenate([fold.held for fold in folds])
         runs = [
             (self.setup.unit_rule(self.step_sizes, counts), rows, fold, rows.take(fold.held))
-            for (rows, counts), fold in zip(map(self._fired, tests), folds, strict=True)
+            for (rows, counts), fold in zip(map(self._fired, tests, bins), folds, strict=True)
         ]
         scores = np.empty((3, n_scores, len(held)), np.float32)
         lines = [fold.line.scores(self.prepared.take(fold.held)) for fold in folds]

@@ -48,16 +48,19 @@ class Networks:
             return None
         weights = target.row_weights(block)
         weights = weights / (weights.mean() or 1)
-        rows, constant = RampRows.of(inputs, block.matrix, statistics), target.constant(block.labels, weights)
-        objective = Objective(rows, block.labels, weights.astype(np.float32), cross_entropy, 0.0)
+        constant = target.constant(block.labels, weights)
         splitter, held = Splitter.of(block), [pilot.numbers[fold.held] for fold in pilot.folds]
         judged = np.ones(sum(map(len, held)), bool)
         if len(held) == 1 and len(judged) >= 2 * TUNING.enough_to_validate:
             half = splitter.take(held[0]).holdout(0.5, seed)
             judged = half if half.any() else judged
             held = [held[0][judged]]
-        folds = [splitter.around(own) for own in held]
-        fitted = [fit_network(objective, fold, constant, seed + k, report) for k, fold in enumerate(folds)]
+        fitted = []
+        for number, own in enumerate(held):
+            apart = None if categories is None else categories.statistics_apart(block, own, target)
+            rows = RampRows.of(inputs, block.matrix, apart)
+            objective = Objective(rows, block.labels, weights.astype(np.float32), cross_entropy, 0.0)
+            fitted.append(fit_network(objective, splitter.around(own), constant, seed + number, report))
         validated = np.concatenate(held)
         own_weights = weights[validated] * splitter.n_independent() / len(block)
         validation = Validation(block.labels[validated], own_weights, np.array(TUNING.usual_factors))
