@@ -4,7 +4,7 @@ import re
 
 from benchmarks.harness import markdown_table, publish, published
 
-PERFORMANCE, ASSOCIATION = "performance.md", "association.md"
+PERFORMANCE, REAL_TABLES = "performance.md", "real-tables.md"
 
 
 def number(cell: str) -> float:
@@ -32,31 +32,32 @@ def line() -> tuple[str, str]:
     return markdown_table(header, rows), losses([(row[1], row[2]) for row in tables])
 
 
-def units() -> tuple[str, str]:
-    tables = published(ASSOCIATION, "kept-out") + published(ASSOCIATION, "tuned-on")
-    ours, theirs = (number(row[1]) for row in published(ASSOCIATION, "speed")[:2])
-    own, _, peer = published(ASSOCIATION, "large")
-    rows = [
-        ("The same tables", f"{theirs / ours:.1f}×", *published(ASSOCIATION, "means")[0][1:3]),
-        ("Friedman's function, 1M×20", re.findall(r"[\d.]+×", own[3])[0], own[1], peer[1]),
-    ]
-    header = "`AssociationPerceptron` on", "Speed against LightGBM", "Accuracy", "Its accuracy"
-    return markdown_table(header, rows), losses([(row[3], row[4]) for row in tables])
+def boosters() -> tuple[str, str]:
+    """The summaries for both sets of tables, and the worst losses."""
+    rows, worst = [], []
+    for title in ("kept out", "tuned on"):
+        found = {row[0]: row for row in published(REAL_TABLES, f"{title.replace(' ', '-')}-summary")}
+        for name in ("Ensemble", "Units", "ChimeraBoost", "LightGBM, early stopping"):
+            _, median, wins, _, speed = found[name]
+            rows.append((f"**{name}**" if name in ("Ensemble", "Units") else name, title, median, wins, speed))
+        worst.append(f"{found['Ensemble'][3]} and {found['Units'][3]} among those {title}")
+    header = "Against CatBoost", "Tables", "Median log loss", "Lower on", "Speed"
+    return markdown_table(header, rows), ", and ".join(worst)
 
 
 def main() -> None:
-    (line_table, line_losses), (units_table, units_losses) = line(), units()
+    (line_table, line_losses), (boosters_table, worst) = line(), boosters()
     *dense, sparse, _ = (number(row[3]) for row in published(PERFORMANCE, "classic") if row[0])
     commands = {row[0]: row[1] for row in published(PERFORMANCE, "commands")}
     notes = [
+        f"Against CatBoost, the worst tables of the ensemble and of the units are {worst}.",
         f"Logistic regression is more accurate than `Perceptron` on {line_losses}.",
-        f"LightGBM is more accurate than the units on {units_losses}.",
         f"The classic rule fits {min(dense):.0f} to {max(dense):.0f} times as fast as scikit-learn's "
         f"`Perceptron` on dense rows, and {sparse} times on shuffled sparse ones.",
         f"`train` turns a 1 GB CSV into a measured model in {commands['`train`, 1 GB']}. A loaded model "
         f"answers one row in {published(PERFORMANCE, 'serving')[1][1]}.",
     ]
-    text = "\n\n".join([line_table, units_table, "\n".join(f"- {note}" for note in notes)])
+    text = "\n\n".join([boosters_table, line_table, "\n".join(f"- {note}" for note in notes)])
     publish("../README.md", "headlines", text)
 
 
