@@ -79,6 +79,8 @@ class TableNetworks:
         wanted = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
         if not len(self.parameters) or self.parameters.shape[1] != wanted:
             raise ValueError(f"have parameters that do not fit layers of sizes {sizes}")
+        if not np.isfinite(self.parameters).all():
+            raise ValueError("hold a number that is not finite")
 
     @cached_property
     def layers(self) -> list[list[tuple[np.ndarray, np.ndarray]]]:
