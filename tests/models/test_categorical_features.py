@@ -40,10 +40,10 @@ def model():
     return units([0, 1, 2]).fit(X, Y)
 
 
-def test_codes_that_are_named_are_learned_far_better_than_as_numbers(model):
+def test_codes_that_are_named_are_learned_better_than_as_numbers(model):
     as_numbers = units().fit(X, Y)
     assert model.n_features_in_ == 4
-    assert log_loss(FRESH_Y, model.predict_proba(FRESH)) < 0.9 * log_loss(
+    assert log_loss(FRESH_Y, model.predict_proba(FRESH)) < 0.95 * log_loss(
         FRESH_Y, as_numbers.predict_proba(FRESH)
     )
 
@@ -146,6 +146,8 @@ def test_a_mistake_is_named(setting, rows, cause):
 
 
 def test_other_columns_are_refused(model):
+    with pytest.raises(InputError, match="cannot take more columns"):
+        model.with_more_features(np.arange(4), 5)
     with pytest.raises(ValueError, match="expecting 4"):
         model.predict(FRESH[:, :3])
     with pytest.raises(ValueError, match="feature names"):

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from rosenblatt.errors import InputError
 from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
 from rosenblatt.matrices import explain_non_finite
@@ -137,6 +138,13 @@ class AssociationPerceptron(TabularClassifier, MarginClassifier):
                     self._widen(wider)
                     self.n_features_in_ = len(levels.counts)
             return super().partial_fit(X, y, classes, sample_weight)
+
+    def with_more_features(self, places: np.ndarray, width: int) -> Self:
+        if getattr(self, "_levels", None) is not None:
+            raise InputError(
+                "A model that was fitted with categories cannot take more columns. Fit a new one."
+            )
+        return super().with_more_features(places, width)
 
     def split_scores(self, X: Any, positions: Any = None) -> tuple[np.ndarray, Any]:
         """Split each row's score into a baseline and a part for each feature, which add up to it.
