@@ -20,6 +20,7 @@ class Nasty:
     shares: tuple[float, ...]
     copies: int
     group_size: int
+    n_levels: int  # of a category that is pure noise, or 0 for none
     seed: int
 
     @classmethod
@@ -37,6 +38,7 @@ class Nasty:
             shares=one_of((0.5, 0.5), (0.5, 0.5), (0.95, 0.05), (0.6, 0.37, 0.03)),
             copies=copies,
             group_size=group_size,
+            n_levels=one_of(0, 30, 200),
             seed=seed,
         )
 
@@ -58,6 +60,9 @@ class Nasty:
         hidden = hidden[owner] + (self.group_size > 1) * random.normal(0, 0.05, (len(owner), len(self.tails)))
         columns = {f"x{j}": _seen(tail, hidden, j, random) for j, tail in enumerate(self.tails)}
         ids = {"patient_id": [f"P{draw}-{own}" for own in owner]} if self.group_size > 1 else {}
+        if self.n_levels:
+            branches = np.random.default_rng([self.seed, 2, draw]).integers(self.n_levels, size=n_groups)
+            columns["branch"] = [f"B{own}" for own in branches[owner]]
         table = pl.DataFrame(ids | columns | {"y": y[owner]})
         return table[random.permutation(np.repeat(np.arange(len(table)), self.copies))]
 

@@ -10,7 +10,7 @@ from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.pilot import PilotRows
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.ensemble.inputs import RampRows, choose_inputs
-from rosenblatt.training.ensemble.network import FittedNetwork, fit_network
+from rosenblatt.training.ensemble.network import FittedNetwork, fit_networks
 from rosenblatt.training.ensemble.tuning import TUNING
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.losses import cross_entropy
@@ -55,12 +55,12 @@ class Networks:
             half = splitter.take(held[0]).holdout(0.5, seed)
             judged = half if half.any() else judged
             held = [held[0][judged]]
-        fitted = []
-        for number, own in enumerate(held):
+        objectives = []
+        for own in held:
             apart = None if categories is None else categories.statistics_apart(block, own, target)
             rows = RampRows.of(inputs, block.matrix, apart)
-            objective = Objective(rows, block.labels, weights.astype(np.float32), cross_entropy, 0.0)
-            fitted.append(fit_network(objective, splitter.around(own), constant, seed + number, report))
+            objectives.append(Objective(rows, block.labels, weights.astype(np.float32), cross_entropy, 0.0))
+        fitted = fit_networks(objectives, list(map(splitter.around, held)), constant, seed, report)
         validated = np.concatenate(held)
         own_weights = weights[validated] * splitter.n_independent() / len(block)
         validation = Validation(block.labels[validated], own_weights, np.array(TUNING.usual_factors))

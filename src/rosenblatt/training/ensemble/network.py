@@ -29,7 +29,7 @@ class _Descent:
         self.network.randomize(seed)
         self.network.biases[-1][:] = constant
         self.average = Network(sizes, self.network.activation, self.network.parameters.copy())
-        self._objective, self._solver, self._rng = (
+        self.objective, self._solver, self._rng = (
             objective,
             Adam(TUNING.learning_rate),
             np.random.default_rng(seed),
@@ -39,41 +39,50 @@ class _Descent:
         parameters, average = self.network.parameters, self.average.parameters
         for batch in np.array_split(self._rng.permutation(rows), -(-len(rows) // batch_size)):
             parameters *= 1 - TUNING.decay * TUNING.learning_rate
-            self._solver.step(parameters, self._objective[batch].value_and_gradient(self.network)[1])
+            self._solver.step(parameters, self.objective[batch].value_and_gradient(self.network)[1])
             average += min(TUNING.averaging / self._solver.steps, 1) * (parameters - average)
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         parts = np.array_split(rows, -(-len(rows) // rows_at_once(self.average)))
-        return np.vstack([self.average.forward(self._objective.rows[own])[-1] for own in parts])
+        return np.vstack([self.average.forward(self.objective.rows[own])[-1] for own in parts])
 
 
-def fit_network(
-    objective: Objective, fold: Fold, constant: np.ndarray, seed: int, report: Callback
-) -> FittedNetwork:
-    """The `objective` has `RampRows`. The network starts at the scores of a `constant`."""
-    descent, (kept, held) = _Descent(objective, constant, seed), fold
-    batch_size = int(np.clip(len(kept) // TUNING.least_steps, *TUNING.batch_sizes))
-    patience = TUNING.patience * max(TUNING.least_steps * batch_size // len(kept), 1)
-    weights, lowest, stale = objective.row_weights[held] / (objective.row_weights[held].sum() or 1), np.inf, 0
-    best = None
+def fit_networks(
+    objectives: list[Objective], folds: list[Fold], constant: np.ndarray, seed: int, report: Callback
+) -> list[FittedNetwork]:
+    """One for each fold. The `objectives` differ only in their `RampRows`.
+
+    They start at the scores of a `constant`, and stop together: a fold whose held rows lack a rare class
+    would gain for ever by ruling it out.
+    """
+    runs = [(_Descent(objectives[k], constant, seed + k), *fold) for k, fold in enumerate(folds)]
+    objective = objectives[0]
+    n_kept, validated = len(folds[0].kept), np.concatenate([fold.held for fold in folds])
+    batch_size = int(np.clip(n_kept // TUNING.least_steps, *TUNING.batch_sizes))
+    patience = TUNING.patience * max(TUNING.least_steps * batch_size // n_kept, 1)
+    weights = objective.row_weights[validated] / (objective.row_weights[validated].sum() or 1)
+    best, lowest, stale = [], np.inf, 0
     for epoch in range(1, TUNING.most_epochs + 1):
-        descent.run_epoch(kept, batch_size)
-        scores = descent.scores(held)
-        loss = float(weights @ log_losses(scores, objective.targets[held]))
+        for descent, kept, _ in runs:
+            descent.run_epoch(kept, batch_size)
+        scores = [descent.scores(held) for descent, _, held in runs]
+        loss = float(weights @ log_losses(np.vstack(scores), objective.targets[validated]))
         report(Progress(stage=f"the network: epoch {epoch}, validation loss {loss:.4g}"))
-        if best is None or loss < lowest * (1 - TUNING.tolerance):
-            best, lowest, stale = (
-                (descent.network.parameters.copy(), descent.average.parameters.copy(), scores),
-                loss,
-                0,
-            )
+        if not best or loss < lowest * (1 - TUNING.tolerance):
+            best = [
+                (descent.network.parameters.copy(), descent.average.parameters.copy(), own)
+                for (descent, *_), own in zip(runs, scores, strict=True)
+            ]
+            lowest, stale = loss, 0
         elif (stale := stale + 1) >= patience:
             break
-    assert best is not None
-    descent.network.parameters[:], descent.average.parameters[:], scores = best
-    if TUNING.last_rows:
-        others = np.random.default_rng(seed).permutation(kept)[: (TUNING.last_rows - 1) * len(held)]
-        descent.run_epoch(np.r_[held, others], batch_size)
-    network = descent.average
-    network.biases[0] -= objective.rows.means @ network.weights[0]
-    return FittedNetwork(network, scores)
+    fitted = []
+    for (descent, kept, held), state in zip(runs, best, strict=True):
+        descent.network.parameters[:], descent.average.parameters[:], own = state
+        if TUNING.last_rows:
+            others = np.random.default_rng(seed).permutation(kept)[: (TUNING.last_rows - 1) * len(held)]
+            descent.run_epoch(np.r_[held, others], batch_size)
+        network = descent.average
+        network.biases[0] -= descent.objective.rows.means @ network.weights[0]
+        fitted.append(FittedNetwork(network, own))
+    return fitted
