@@ -51,18 +51,20 @@ def frames(table: RealTable) -> tuple[Any, np.ndarray, Any, list[str]]:
 
 
 def catboost(table: RealTable) -> Prepared:
-    from catboost import CatBoostClassifier
+    from catboost import CatBoostClassifier, CatBoostRegressor
 
     X, y, test, names = frames(table)
-    model = CatBoostClassifier(thread_count=1, verbose=0, allow_writing_files=False, random_seed=0)
+    kind = CatBoostRegressor if table.is_numeric else CatBoostClassifier
+    model = kind(thread_count=1, verbose=0, allow_writing_files=False, random_seed=0)
     return partial(model.fit, X, y, cat_features=names), test
 
 
 def chimera(table: RealTable) -> Prepared:
-    from chimeraboost import ChimeraBoostClassifier
+    from chimeraboost import ChimeraBoostClassifier, ChimeraBoostRegressor
 
     X, y, test, names = frames(table)
-    model = ChimeraBoostClassifier(thread_count=1, random_state=0)
+    kind = ChimeraBoostRegressor if table.is_numeric else ChimeraBoostClassifier
+    model = kind(thread_count=1, random_state=0)
     return partial(model.fit, X, y, cat_features=[X.columns.get_loc(name) for name in names] or None), test
 
 
@@ -81,14 +83,14 @@ def bare(table: RealTable) -> Prepared:
 
 
 def lightgbm(stops: bool, table: RealTable) -> Prepared:
-    from lightgbm import LGBMClassifier, early_stopping
+    from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
 
     X, y, test = typed_frames(table)
-    model = LGBMClassifier(n_jobs=1, verbose=-1, random_state=0)
+    model = (LGBMRegressor if table.is_numeric else LGBMClassifier)(n_jobs=1, verbose=-1, random_state=0)
     if not stops:
         return partial(model.fit, X, y), test
     kept = np.arange(len(y)) < 0.85 * len(y)  # the rows were shuffled
-    kept[np.unique(y, return_index=True)[1]] = True
+    kept[np.unique(y, return_index=True)[1]] |= not table.is_numeric
     model.set_params(n_estimators=5000, learning_rate=0.04, num_leaves=50)
     how = {"eval_set": [(X[~kept], y[~kept])], "callbacks": [early_stopping(50, verbose=False)]}
     return partial(model.fit, X[kept], y[kept], **how), test
@@ -106,24 +108,25 @@ CONTENDERS: dict[str, Callable[[RealTable], Prepared]] = {
 
 
 @cache
-def warm_up(contender: str) -> None:
+def warm_up(contender: str, is_numeric: bool) -> None:
     """Load the compiled code, for sparse and dense rows and for two classes and more."""
-    for name in ("amazon", "heloc", "covertype_20k") * (contender != CATBOOST):
+    names = ("flights_delay", "california") if is_numeric else ("amazon", "heloc", "covertype_20k")
+    for name in names * (contender != CATBOOST):
         CONTENDERS[contender](real_table(DATA, name, 1500))[0]()
 
 
 def measure(contender: str, name: str, most_rows: int = MOST_TRAINING_ROWS) -> tuple[float, float]:
-    """The log loss on the test rows, and the fit's CPU seconds. Both are kept."""
-    warm_up(contender)
+    """The log loss or RMSE on the test rows, and the fit's CPU seconds. Both are kept."""
     table = real_table(DATA, name, most_rows)
+    warm_up(contender, table.is_numeric)
     fit, test = CONTENDERS[contender](table)
     start = time.process_time()
     model = fit()
     seconds = time.process_time() - start
-    loss = table.loss(model.predict_proba(test), model.classes_)
+    loss = table.error(model, test)
     print(f"  {contender} on {name}: {loss:.4f} in {seconds:.2f} s", file=sys.stderr)
     known = read_kept()
-    known.setdefault(titled(contender), {})[key(name, most_rows)] = [round(loss, 6), round(seconds, 3)]
+    known.setdefault(titled(contender), {})[key(name, most_rows)] = [float(f"{loss:.6g}"), round(seconds, 3)]
     KEPT.write_text(json.dumps(known, indent=1, sort_keys=True) + "\n")
     return loss, seconds
 

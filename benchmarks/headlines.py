@@ -39,7 +39,9 @@ def boosters() -> tuple[str, str]:
         found = {row[0]: row for row in published(REAL_TABLES, f"{title.replace(' ', '-')}-summary")}
         for name in ("Ensemble", "Units", "ChimeraBoost", "LightGBM, early stopping"):
             _, median, wins, _, speed = found[name]
-            rows.append((f"**{name}**" if name in ("Ensemble", "Units") else name, title, median, wins, speed))
+            rows.append(
+                (f"**{name}**" if name in ("Ensemble", "Units") else name, title, median, wins, speed)
+            )
         worst.append(f"{found['Ensemble'][3]} and {found['Units'][3]} among those {title}")
     header = "Against CatBoost", "Tables", "Median log loss", "Lower on", "Speed"
     return markdown_table(header, rows), ", and ".join(worst)

@@ -8,13 +8,14 @@ import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -28,10 +29,11 @@ MOST_TRAINING_ROWS = 40_000
 
 @dataclass(frozen=True)
 class RealTable:
-    """The last column is the class. Test rows of a class that training lacks are left out."""
+    """The last column is the target. Test rows of a class that training lacks are left out."""
 
     name: str
     is_tuned_on: bool
+    is_numeric: bool
     training: pl.DataFrame
     test: pl.DataFrame
 
@@ -39,25 +41,32 @@ class RealTable:
     def target(self) -> str:
         return self.training.columns[-1]
 
+    def error(self, model: Any, test: Any) -> float:
+        """The RMSE or the log loss. `test` is the test rows, as the model takes them."""
+        if self.is_numeric:
+            return root_mean_squared_error(self.test[self.target], model.predict(test))
+        return self.loss(model.predict_proba(test), model.classes_)
+
     def loss(self, probabilities: np.ndarray, classes: np.ndarray) -> float:
         positions = {str(label): position for position, label in enumerate(classes.tolist())}
         truth = [positions[str(label)] for label in self.test[self.target]]
         return log_loss(truth, probabilities, labels=range(len(classes)))
 
 
-def table_uses(data: Path) -> dict[str, bool]:
-    """Each table of classes, and whether it may be tuned on."""
+def table_uses(data: Path, kind: str = "classes") -> dict[str, bool]:
+    """Each table of classes or of numbers, and whether it may be tuned on."""
     with (data / "tables" / "SOURCES.tsv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["file"].startswith("classes/")]
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["file"].startswith(kind)]
     return {Path(row["file"]).stem: row["use"] == "tune" for row in rows}
 
 
 def real_table(data: Path, name: str, most_rows: int = MOST_TRAINING_ROWS) -> RealTable:
-    rows = pl.read_parquet(data / "tables" / "classes" / f"{name}.parquet")
+    kind = "classes" if name in table_uses(data) else "numbers"
+    rows = pl.read_parquet(data / "tables" / kind / f"{name}.parquet")
     rows, cut = rows[np.random.default_rng(0).permutation(len(rows))], round(0.7 * len(rows))
     training, target = rows[: min(cut, most_rows)], rows.columns[-1]
-    test = rows[cut:].filter(pl.col(target).is_in(training[target].unique().implode()))
-    return RealTable(name, table_uses(data)[name], training, test)
+    test = rows[cut:].filter(kind == "numbers" or pl.col(target).is_in(training[target].unique().implode()))
+    return RealTable(name, table_uses(data, kind)[name], kind == "numbers", training, test)
 
 
 def constant(table: RealTable) -> float:
