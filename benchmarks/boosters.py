@@ -1,6 +1,6 @@
 """The units and the ensemble beside boosted trees, on real tables, for docs/real-tables.md.
 
-`python -m benchmarks.boosters` measures this package's models and writes the tables and the chart. The peers take
+`python -m benchmarks.boosters` measures our models, and writes the tables and the chart. The peers take
 over an hour, so their figures are kept in `boosters.json`: delete it to time them on your own machine. Name a
 contender, and perhaps tables, to measure only those afresh.
 """
