@@ -6,7 +6,7 @@ Names are imported on first use, so that `import rosenblatt` and the command's h
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from rosenblatt.models.registry import MODELS as _MODELS
+from rosenblatt.models.registry import BY_CLASS_NAME as _MODELS
 from rosenblatt.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from rosenblatt.models.multilayer import MultilayerPerceptron as MultilayerPerceptron
     from rosenblatt.models.multistart import MultiStartPerceptron as MultiStartPerceptron
     from rosenblatt.models.perceptron import Perceptron as Perceptron
-    from rosenblatt.models.regressor import MultilayerRegressor as MultilayerRegressor
+    from rosenblatt.models.regressors.association import AssociationRegressor as AssociationRegressor
+    from rosenblatt.models.regressors.ensemble import EnsembleRegressor as EnsembleRegressor
+    from rosenblatt.models.regressors.multilayer import MultilayerRegressor as MultilayerRegressor
+    from rosenblatt.models.regressors.perceptron import LinearRegressor as LinearRegressor
     from rosenblatt.separability import check_separability as check_separability
     from rosenblatt.storage.model_file import load as load
     from rosenblatt.storage.model_file import save as save
@@ -29,15 +32,17 @@ if TYPE_CHECKING:
     from rosenblatt.workflow.classifier import TableClassifier as TableClassifier
     from rosenblatt.workflow.evaluation import evaluate as evaluate
     from rosenblatt.workflow.prediction import predict as predict
+    from rosenblatt.workflow.regressor import TableRegressor as TableRegressor
     from rosenblatt.workflow.training.run import train as train
     from rosenblatt.workflow.updating import update as update
 
 _HOMES = {
-    **{entry.class_name: f"models.{name}" for name, entry in _MODELS.items() if entry.public},
+    **{name: entry.module for name, entry in _MODELS.items() if entry.public},
     "InputError": "errors",
     "RareClassWarning": "errors",
     "Recorder": "training.recording",
     "TableClassifier": "workflow.classifier",
+    "TableRegressor": "workflow.regressor",
     "TableWarning": "errors",
     "check_separability": "separability",
     "load": "storage.model_file",

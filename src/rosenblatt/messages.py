@@ -89,6 +89,15 @@ def quoted(text: object) -> str:
     return f'"{printable(shown if len(shown) <= LONGEST_QUOTE else shown[:LONGEST_QUOTE] + "...")}"'
 
 
+def figure(number: float) -> str:
+    """A quantity, to four digits or to the unit.
+
+    >>> [figure(own) for own in (180921.2, 0.123456, 2e-7, 3e15)]
+    ['180,921', '0.1235', '2e-07', '3e+15']
+    """
+    return f"{number:,.0f}" if 999.95 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

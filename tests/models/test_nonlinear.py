@@ -155,7 +155,7 @@ def test_an_interrupted_batch_leaves_the_model_as_it_was(model, monkeypatch):
         raise KeyboardInterrupt
 
     before = pickle.dumps(model.fit(X, Y))
-    for last_step in ("models.base.estimator.make_history", "training.network.descent.loss_history"):
+    for last_step in ("models.base.classifier.make_history", "training.network.descent.loss_history"):
         monkeypatch.setattr(f"rosenblatt.{last_step}", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(X, Y[::-1])

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rosenblatt
 from rosenblatt import AssociationPerceptron, InputError, Perceptron, TableClassifier
-from rosenblatt.models.base.estimator import Classifier
+from rosenblatt.models.base.classifier import Classifier
 from rosenblatt.models.registry import FOR_TABLES
 
 

@@ -13,7 +13,7 @@ from rosenblatt.datasets import Dataset, example
 from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.demos.film import Film
 from rosenblatt.models.multilayer import MultilayerPerceptron
-from rosenblatt.models.regressor import MultilayerRegressor
+from rosenblatt.models.regressors.multilayer import MultilayerRegressor
 from rosenblatt.training.activations import ACTIVATIONS, Activation
 from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Monitor, Objective, run_lbfgs

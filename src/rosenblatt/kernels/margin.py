@@ -5,6 +5,9 @@ proportion to the *doubt*: the probability that the scores give to the other cla
 below `SURE` is beyond the margin. It updates only by chance, with the step of a row on the margin. So most
 rows cost one product, and yet the expected update is the gradient of the log loss.
 
+For a numeric target the residual takes the place of the doubt, and every row updates. That is the delta rule
+of Widrow and Hoff.
+
 The average needs no work on the other rows. If the first t visits weigh A(t) together, an update at visit t
 is missing from that much of the average. So the average is the last weights less Σ A(t) × update / A(T).
 """
@@ -17,7 +20,7 @@ import numpy as np
 from rosenblatt.kernels.base.classes import add_to_class, exponentiate, fill_row_scores
 from rosenblatt.kernels.base.compiler import formula, inlined, kernel
 from rosenblatt.kernels.base.prefetch import look_ahead
-from rosenblatt.kernels.base.rows import Examples, weight_of
+from rosenblatt.kernels.base.rows import Examples, if_numeric, square_length, weight_of
 from rosenblatt.kernels.shuffle import uniform
 
 SURE = 0.25
@@ -25,6 +28,7 @@ AVERAGING_POWER = 1.5  # A(t) = t^1.5: late visits count for more, so the poor s
 # The step has shrunk by √2 once the squared updates add up to PATIENCE for each weight. Beyond MANY_ROWS it
 # stays large for longer: the average has rows enough to cancel its noise, and few epochs in which to arrive.
 PATIENCE, MANY_ROWS = 0.5, 10_000
+MOST_COUNTED_SQUARE = 25.0  # of a residual in standard units, so that one wild row cannot end the learning
 
 
 class MarginState(NamedTuple):
@@ -140,6 +144,42 @@ def move(examples: Examples, rule: MarginState, i: int, step: float, k: Any, vis
     rule.bias_lags[k] += lagged * rule.bias_input
 
 
+@inlined
+def without_overshoot(residual: float, step: float, reach: float) -> float:
+    """The multiple of a row to add, where adding it once moves its own score by `reach`.
+
+    The step is taken for the residual that will be left, so no row is too long or too heavy for it.
+    """
+    if not math.isfinite(residual):
+        raise FloatingPointError
+    return residual * step / (1 + step * reach)
+
+
+def _correct_number(label: float, examples: Examples, rule: MarginState, i: int, visit: float) -> Any:
+    residual, weight = label - rule.scores[0], rule.class_weights[0] * weight_of(examples, i)
+    rule.sum_squared_updates[0] += min(residual * residual, MOST_COUNTED_SQUARE) * weight * weight
+    step = weight * rule.first_step / math.sqrt(1 + rule.sum_squared_updates[0] / rule.patience)
+    reach = square_length(examples.rows, i) + rule.bias_input
+    move(examples, rule, i, without_overshoot(residual, step, reach), np.int64(0), visit)
+    return 0, 1
+
+
+@if_numeric(_correct_number)
+def _correct(label: Any, examples: Examples, rule: MarginState, i: int, visit: float) -> tuple[int, int]:
+    """Update for row `i`, which has `rule.scores`, if it calls for that. Count the mistake and the update."""
+    own = np.int64(label)
+    rival, size, wrong = choose_update(rule, own, visit)
+    if size <= 0:
+        return 0, 0
+    step = take_step(rule, size * rule.class_weights[own] * weight_of(examples, i))
+    if len(rule.scores) == 1:  # two classes share one score, which is that of the second
+        move(examples, rule, i, step * (own - rival), np.int64(0), visit)
+    else:
+        move(examples, rule, i, step, own, visit)
+        move(examples, rule, i, -step, rival, visit)
+    return int(wrong), 1
+
+
 @kernel
 def run_epoch(examples: Examples, rule: MarginState, order: np.ndarray, limit: int) -> tuple[int, int, int]:
     """Visit the rows in `order` and correct the weights, pausing after `limit` updates.
@@ -150,21 +190,11 @@ def run_epoch(examples: Examples, rule: MarginState, order: np.ndarray, limit: i
     for position in range(len(order)):
         look_ahead(examples, order, position)
         i, visit = order[position], rule.visits[0] + position
-        label = np.int64(examples.labels[i])
         fill_row_scores(examples.rows, i, rule.weights, rule.biases, rule.scores)
-        rival, size, wrong = choose_update(rule, label, visit)
-        visited += 1
-        if size > 0:
-            step = take_step(rule, size * rule.class_weights[label] * weight_of(examples, i))
-            if len(rule.scores) == 1:  # two classes share one score, which is that of the second
-                move(examples, rule, i, step * (label - rival), np.int64(0), visit)
-            else:
-                move(examples, rule, i, step, label, visit)
-                move(examples, rule, i, -step, rival, visit)
-            mistakes += wrong
-            updates += 1
-            if updates == limit:
-                break
+        wrong, updated = _correct(examples.labels[i], examples, rule, i, visit)
+        visited, mistakes, updates = visited + 1, mistakes + wrong, updates + updated
+        if updates == limit:
+            break
     rule.visits[0] += visited
     return visited, mistakes, updates
 

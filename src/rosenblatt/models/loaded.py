@@ -33,8 +33,10 @@ class LoadedModel:
         for name, value in self._settings.items():
             entry.parameters[name].requirement.check(name, value)
         self.ties = self._settings.get("ties", "negative")
-        saved.restore(self, {part: contents[part] for part in ("prediction", "run")})
+        saved.restore(self, {part: contents[part] for part in ("prediction", "run")}, entry.is_numeric)
+        self.is_numeric = entry.is_numeric
         self._assemble(contents["prediction"])
+        self.has_probabilities &= not entry.is_numeric
 
     def _assemble(self, prediction: dict[str, Any]) -> None:
         """Set `predictor_` and `has_probabilities`."""
@@ -47,12 +49,12 @@ class LoadedModel:
     def get_params(self) -> dict[str, Any]:
         return dict(sorted(self._settings.items()))
 
-    def decision_function(self, matrix: Any) -> np.ndarray:
+    def row_scores(self, matrix: Any) -> np.ndarray:
         """The estimator answers once it is built, and for anything but what an `Encoding` gives."""
         is_encoded = type(matrix) is np.ndarray or getattr(matrix, "format", "") == "csr"
         fits = is_encoded and matrix.dtype == np.float64 and matrix.shape[1:] == (self.n_features_in_,)
         if not (fits and matrix.shape[0]) or "estimator" in vars(self):
-            return self.estimator.decision_function(matrix)
+            return self.estimator.row_scores(matrix)
         scores = self.predictor_.cold_scores(matrix)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

@@ -9,8 +9,6 @@ import numpy as np
 from scipy.special import expit, softmax
 from sklearn.utils.metaestimators import available_if
 
-from rosenblatt.errors import InputError
-from rosenblatt.models.base.estimator import TRAIN_AGAIN
 from rosenblatt.models.base.network import LayeredModel
 from rosenblatt.models.base.online import OnlineClassifier
 from rosenblatt.models.entries.multilayer import ENTRY
@@ -131,13 +129,6 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
     @property
     def predictor_(self) -> NetworkPredictor:
         return NetworkPredictor(self._network(), self._scaling, _ROUNDING)
-
-    def require_online(self) -> None:
-        if self.solver == "lbfgs":
-            raise InputError(
-                f"A {type(self).__name__} with the solver lbfgs needs all its rows at once. {TRAIN_AGAIN}"
-            )
-        super().require_online()
 
     def _n_outputs(self) -> int:
         return self._n_scores

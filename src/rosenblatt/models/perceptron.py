@@ -1,8 +1,6 @@
 """The perceptron to use on real data: scaled, with a soft margin, and averaged."""
 
-import warnings
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal, Self
@@ -13,35 +11,30 @@ from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import RECENCY
 from rosenblatt.kernels.classic import Counts
 from rosenblatt.kernels.online import N_ROWS, RowSettings
-from rosenblatt.messages import Message
 from rosenblatt.models.base import saved
+from rosenblatt.models.base.classifier import LogOddsClassifier
 from rosenblatt.models.base.linear import LinearClassifier
-from rosenblatt.models.base.margin import MarginClassifier
+from rosenblatt.models.base.online import OnlineClassifier
 from rosenblatt.models.base.rule import Train
 from rosenblatt.models.entries.perceptron import ENTRY
-from rosenblatt.predictors.line import Weights
-from rosenblatt.threads import count_threads
+from rosenblatt.models.families.line import LineModel
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.loop import Checkpoint, Run
-from rosenblatt.training.margin import trials
+from rosenblatt.training.loop import Run
 from rosenblatt.training.margin.columns import robust_stats, stats_of
-from rosenblatt.training.margin.inputs import Inputs
-from rosenblatt.training.margin.loss import LongRows, LossStopping, SampleLoss
-from rosenblatt.training.margin.memory import Memory, weighted_by_age
+from rosenblatt.training.margin.loss import LongRows, SampleLoss
+from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.one_row import learn_one_row, pack, unpack
-from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.margin.tails import FittedLine, TailFit, Tails
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
-from rosenblatt.training.sources import InMemory, Source
-from rosenblatt.training.stopping import Stopping, unfinished
+from rosenblatt.training.sources import Source
 
 GAIN = 16.0  # over `margin`: how far a whole first update moves a typical row's log-odds
 
 
-class Perceptron(LinearClassifier, MarginClassifier):
+class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineModel):
     """An accurate linear classifier with probabilities, which needs no pipeline and no tuning.
 
     It scales the columns in a way that wild values cannot spoil. An update adds the row to its own class and
@@ -129,7 +122,6 @@ class Perceptron(LinearClassifier, MarginClassifier):
     )
 
     _packed: np.ndarray
-    _is_trial = False
 
     def __init__(
         self,
@@ -194,36 +186,13 @@ class Perceptron(LinearClassifier, MarginClassifier):
             self._fit(self._source(X, y, sample_weight), callback, recorder)
         return self
 
-    def _fit(
-        self,
-        source: Source,
-        callback: Callback | None,
-        recorder: Recorder | None = None,
-        checkpoint: Checkpoint | None = None,
-        features: Features | None = None,
-    ) -> None:
-        with self._by_age(source) as rows:
-            self._fit_by(partial(self._learn, features=features), rows, callback, recorder, checkpoint)
-
-    def _fit_batch(self, source: Source) -> None:
-        with self._by_age(source) as rows:
-            super()._fit_batch(rows)
-
-    def _by_age(self, source: Source) -> AbstractContextManager[Source]:
-        if self.half_life is None:
-            return nullcontext(source)
-        return source.derived(partial(weighted_by_age, source.last_number, self.half_life))
-
     def _forget(self, dtype: np.dtype) -> None:
         super()._forget(dtype)
-        zeros = Weights.zeros(self._n_scores, self.n_features_in_)
-        self._memory = Memory(zeros, zeros)
         self._tails: Tails | None = None
 
     def _widen(self, wider: Widening) -> None:
         super()._widen(wider)
         self.__dict__.pop("_packed", None)
-        self.coef_ = wider.columns(self.coef_)
         self._tails = self._tails and wider.fields(self._tails, "outliers", "fitted")
 
     def keep_score_scale(self, earlier: Self) -> None:
@@ -270,21 +239,6 @@ class Perceptron(LinearClassifier, MarginClassifier):
             self._adopt(line.weights)
             self._memory = self._memory.restarted_at(line.weights)
 
-    def _guards_against_noise(self, source: Source) -> bool:
-        """Whether it could learn its rows by heart, and the caller has not said how to deal with that."""
-        left_to_us = self.penalty is None and self.half_life is None and self.n_iter_no_change is not None
-        is_small = not source.is_mixed and source.shape[0] <= trials.MOST_ROWS
-        return left_to_us and is_small and self.fit_intercept and not self._is_trial
-
-    def _shrink(self, source: Source, rule: MarginRule, long_rows: LongRows) -> None:
-        fit = partial(
-            _trial, self.get_params() | {"random_state": self._seed, "verbose": False}, self.classes_
-        )
-        facts = rule.target, rule.n_weights, long_rows, self._seed
-        if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
-            self._memory = memory
-            self._adopt(memory.average)
-
     def _learn_row(self, block: Block) -> Counts | None:
         if not self.__sklearn_is_fitted__() or (self.penalty is not None and self.alpha):
             return None
@@ -320,50 +274,10 @@ class Perceptron(LinearClassifier, MarginClassifier):
     def _gain(self) -> float | None:
         return GAIN / self.margin if self.margin else None
 
-    def _rule(self, source: Source) -> MarginRule:
-        """Take in the rows' columns and weights, and get ready to learn from them."""
-        n_rows, past, earlier = source.shape[0], self._memory, self._stats
+    def _column_stats(self, source: Source, earlier: ColumnStats | None) -> ColumnStats:
         self.__dict__.pop("_packed", None)
         stats = stats_of(source, partial(robust_stats, earlier=earlier))
-        if earlier is not None:
-            stats = earlier.merged(stats, RECENCY)
-            stats = self._tails.kept_in(stats, earlier) if self._tails else stats
-        self._stats = stats
-        steps = self._steps(source, stats, self._gain(), self.fit_intercept)
-        n_free_scores = steps.target.n_free_scores
-        inputs = Inputs.of(stats, self.standardize, self.fit_intercept, n_free_scores)
-        if earlier is not None and self.standardize:
-            before = Inputs.of(earlier, True, self.fit_intercept, n_free_scores).scaling
-            past = past.rescaled(before, inputs.scaling, earlier.n_rows)
-        if self.half_life is not None:
-            past = past.faded(self.half_life, n_rows)
-        steps = replace(steps, penalty=self._penalty(stats, inputs), n_rows=n_rows)
-        if steps.penalty is None:  # which is on the weights of single columns
-            inputs = inputs.whitened(source)
-        rule = MarginRule(inputs, steps, past)
-        rule.spare_threads = count_threads(self.n_jobs) - 1
-        return rule
-
-    def _penalty(self, stats: ColumnStats, inputs: Inputs) -> Penalty | None:
-        if self.penalty is None or not self.alpha:
-            return None
-        l1 = self.alpha * {"l2": 0.0, "l1": 1.0, "elasticnet": self.l1_ratio}[self.penalty]
-        density = float(stats.non_zero.mean()) / stats.n_rows
-        return Penalty(l1, self.alpha - l1, stats.mean_squares(inputs.scaling), density)
-
-    def _stopping(self, source: Source, rule: MarginRule) -> Stopping:
-        if self.n_iter_no_change is None:
-            return Stopping(self.max_iter, source.shape[0], can_settle=rule.can_settle)
-        return LossStopping(self.max_iter, source, rule, self.n_iter_no_change)
-
-    def _advice_at_max_iter(self) -> Message | None:
-        if self.converged_ or self.n_iter_no_change is None:
-            return None
-        return unfinished(self.max_iter, "the loss")
-
-
-def _trial(settings: dict[str, Any], classes: np.ndarray, block: Block) -> Weights:
-    model = Perceptron(**settings)
-    model._is_trial = True
-    with warnings.catch_warnings(action="ignore"):  # the real fit gives any that matter
-        return model.fit_source(InMemory(block), classes)._weights()
+        if earlier is None:
+            return stats
+        stats = earlier.merged(stats, RECENCY)
+        return self._tails.kept_in(stats, earlier) if self._tails else stats

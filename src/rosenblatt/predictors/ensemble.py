@@ -1,6 +1,6 @@
 """Association units together with networks for tables, and the scores that they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -91,6 +91,14 @@ class TableNetworks:
         return [
             [(own[k].reshape(shape), own[len(shapes) + k]) for k, shape in enumerate(shapes)] for own in cut
         ]
+
+    def times(self, factor: float) -> "TableNetworks":
+        """With the scores multiplied, by way of the last layer's weights and biases."""
+        parameters, (*_, n_inputs, n_scores) = self.parameters.copy(), self.layer_sizes.tolist()
+        end = parameters.shape[1] - int(self.layer_sizes[1:].sum())
+        parameters[:, end - n_inputs * n_scores : end] *= factor
+        parameters[:, -n_scores:] *= factor
+        return replace(self, parameters=parameters)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """From the dense `values` of the columns that they read."""

@@ -39,6 +39,10 @@ class Weights:
     def times(self, factor: float) -> "Weights":
         return Weights(factor * self.coef, factor * self.intercept)
 
+    def converted(self, factor: float, offset: float | np.ndarray) -> "Weights":
+        """With each score s turned into `factor` × s + `offset`."""
+        return Weights(factor * self.coef, factor * self.intercept + offset)
+
     def plus(self, other: "Weights") -> "Weights":
         return Weights(self.coef + other.coef, self.intercept + other.intercept)
 

@@ -49,6 +49,9 @@ class Units:
     def scores(self, matrix: Matrix, compiled: bool = True) -> np.ndarray:
         return arithmetic(compiled).unit_scores(self, matrix, self.wiring.statistics(matrix))
 
+    def times(self, factor: float) -> "Units":
+        return replace(self, weights=factor * self.weights)
+
     def widened(self, wider: Widening) -> "Units":
         return replace(self, wiring=self.wiring.widened(wider), bounds=wider.columns(self.bounds))
 

@@ -7,15 +7,15 @@ from scipy import sparse
 from sklearn.utils import get_tags
 
 from rosenblatt.errors import InputError
-from rosenblatt.models.base.estimator import Classifier
-from rosenblatt.models.base.labels import as_labels, find_classes, number_labels
+from rosenblatt.models.base.estimator import Supervised
+from rosenblatt.models.base.labels import as_labels, as_numbers, find_classes, number_labels
 from rosenblatt.models.base.settings import COUNT
 from rosenblatt.scale.connection import connect
 from rosenblatt.scale.mixing import OnCluster
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.progress import Callback
 
-Fitted = TypeVar("Fitted", bound=Classifier)
+Fitted = TypeVar("Fitted", bound=Supervised)
 
 
 def fit_on_cluster(
@@ -33,7 +33,7 @@ def fit_on_cluster(
 
     Parameters
     ----------
-    model : Perceptron, AssociationPerceptron or ClassicPerceptron
+    model : Perceptron, AssociationPerceptron, ClassicPerceptron, LinearRegressor or AssociationRegressor
     X : Dask array or data frame of numbers
         An array's chunks may be SciPy sparse matrices. For a data frame with categories, text or missing
         cells, use `rosenblatt.workflow.train(frame, cluster=client)`.
@@ -49,9 +49,9 @@ def fit_on_cluster(
     --------
     docs/large-data.md has one that starts a cluster.
     """
-    if not isinstance(model, Classifier):
+    if not isinstance(model, Supervised):
         raise InputError(
-            f"fit_on_cluster takes one of rosenblatt's classifiers, not a {type(model).__name__}."
+            f"fit_on_cluster takes one of rosenblatt's estimators, not a {type(model).__name__}."
         )
     model._require_streaming()
     model._check_settings()
@@ -61,10 +61,10 @@ def fit_on_cluster(
         COUNT.check("n_partitions", n_partitions)
         futures = client.compute([*row_chunks, *label_chunks])
         rows, labels = futures[: len(row_chunks)], futures[len(row_chunks) :]
-        found = [own for own in client.gather(client.map(_classes, labels, pure=False)) if len(own)]
-        if not found:
+        found = client.gather(client.map(_first if model.is_numeric else _classes, labels, pure=False))
+        if not (found := [own for own in found if len(own)]):
             raise InputError("X has no rows.")
-        classes = find_classes(np.concatenate(found))
+        classes = None if model.is_numeric else find_classes(np.concatenate(found))
         settings = {"classes": classes, "allow_nan": get_tags(model).input_tags.allow_nan}
         blocks = client.map(_block, rows, labels, range(len(rows)), **settings, pure=False)
         seed = model._draw_seed()
@@ -96,7 +96,11 @@ def _classes(labels: Any) -> np.ndarray:
     return find_classes(np.ravel(labels))
 
 
-def _block(rows: Any, labels: Any, number: int, classes: np.ndarray, allow_nan: bool) -> Block:
+def _first(labels: Any) -> np.ndarray:
+    return np.zeros(min(len(labels), 1))
+
+
+def _block(rows: Any, labels: Any, number: int, classes: np.ndarray | None, allow_nan: bool) -> Block:
     try:
         matrix: Any = sparse.csr_array(rows, copy=True) if sparse.issparse(rows) else np.asarray(rows)
         matrix = matrix.astype(np.float32 if matrix.dtype == np.float32 else np.float64, copy=False)
@@ -111,5 +115,7 @@ def _block(rows: Any, labels: Any, number: int, classes: np.ndarray, allow_nan: 
     if (np.isinf(values) if allow_nan else ~np.isfinite(values)).any():
         what = "infinity" if allow_nan else "NaN or infinity"
         raise InputError(f"X contains {what} in partition {number}. Fill the cells or drop the rows.")
+    if classes is None:
+        return Block(matrix, as_numbers(np.ravel(labels), matrix.shape[0]))
     labels = as_labels(np.ravel(labels), matrix.shape[0])
     return Block(matrix, number_labels(labels, classes) if len(labels) else np.empty(0, np.int32))

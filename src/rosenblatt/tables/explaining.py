@@ -56,9 +56,10 @@ class Explanation:
 
     Attributes
     ----------
-    prediction : label
-    favours : label
-        The class whose score this is: the second of two, and otherwise the predicted one.
+    prediction : label or float
+    favours : label or None
+        The class whose score this is: the second of two, and otherwise the predicted one. A numeric target's
+        score is its prediction.
     reasons : tuple of Reason
         The largest first, whether for that class or against it.
     """
@@ -111,7 +112,9 @@ def find_reasons(
         else:
             found = _by_feature(encoding, block, parts)
         size = pl.col("contribution").abs()
-        found = found.filter(size > _NOTHING * (1 + abs(baselines).max()))
+        found = found.filter(
+            size > _NOTHING * (abs(baselines).max() + (found.select(size.max()).item() or 0))
+        )
         found = found.sort("row", size, "column", "value", descending=[False, True, False, False])
         if top is not None:
             found = found.filter(pl.int_range(pl.len()).over("row") < top)

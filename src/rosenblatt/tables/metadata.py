@@ -16,7 +16,8 @@ from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.date_parts import PARTS
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.hashing import MOST_BUCKETS
-from rosenblatt.tables.encode.labels import Labels, LabelType
+from rosenblatt.tables.encode.labels import QUANTITY, Labels, LabelType
+from rosenblatt.tables.intervals import Intervals
 from rosenblatt.tables.options import DateOrder, Decimal
 from rosenblatt.tables.parse.indices import Indices
 from rosenblatt.tables.schema import Column, Kind, Schema
@@ -61,6 +62,8 @@ _COLUMN = {
     "zones": lambda value: _rising(value) and max(map(abs, value)) < 101 * 60,
     "codes": _names,
     "labels": _strings,
+    "limits": lambda value: len(value) == 2 and all(map(_number, value)) and value[0] <= value[1],
+    "bands": lambda value: all(map(_number, value)),
 }
 _ENCODER = {
     "fill": _number,
@@ -89,6 +92,7 @@ _TABLE = {
     "indices": _indices,
     "occurring": _rising,
     "effects": lambda value: bool(Effects.from_json(value)),
+    "intervals": lambda value: bool(Intervals.from_json(value)),
     "magnitudes": lambda value: all(0 < a <= b <= c < math.inf for a, b, c in value.values()),
     "focus": lambda value: type(value) is int and value in (0, 1),
     "threshold": lambda value: all(map(_number, value)) if isinstance(value, list) else _number(value),
@@ -131,6 +135,7 @@ def _build(table: dict[str, Any]) -> tuple[Encoding, Labels, float | tuple[float
         column = Column(**{key: value for key, value in settings.items() if key in _COLUMN})
         encoder = Encoder(**{key: value for key, value in settings.items() if key in _ENCODER})
         misplaced = any(getattr(encoder, key) and column.kind != kind for key, kind in _ONLY_FOR.items())
+        misplaced |= bool(column.limits) and column.kind != "number"
         if misplaced or (encoder.buckets and encoder.terms) or (encoder.date_parts and not encoder.bounds):
             raise ValueError(f"the encoding of {column.name}")
         columns.append(column)
@@ -145,7 +150,8 @@ def _build(table: dict[str, Any]) -> tuple[Encoding, Labels, float | tuple[float
         raise ValueError("the columns")
     if any(len(column.codes) != len(column.labels) for column in (*columns, target)):
         raise ValueError("the value labels")
-    if len(labels.values) < 2 or not _names(list(labels.known)) or target.kind != "category":
+    has_classes = len(labels.values) >= 2 and _names(list(labels.known)) and target.kind == "category"
+    if not ((labels == QUANTITY and target.kind == "number") if labels.is_numeric else has_classes):
         raise ValueError("the labels")
     schema = Schema(tuple(columns), target, table["order"], table["named"], indices)
     return Encoding(schema, tuple(encoders)), labels, table["threshold"], table.get("focus", 1)

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting, listed
+from rosenblatt.messages import Message, Setting, listed, quoted
 from rosenblatt.models.loaded import LoadedModel
 from rosenblatt.predictors.base import Predictor
 from rosenblatt.predictors.line import LinePredictor
@@ -24,6 +24,7 @@ from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation, Explanations, find_reasons, require_explainable
 from rosenblatt.tables.goals import Goal
+from rosenblatt.tables.intervals import Intervals
 from rosenblatt.tables.options import ReadOptions, reading_for
 from rosenblatt.tables.parse.rows import Rows
 
@@ -52,6 +53,8 @@ class TableModel:
         measured them.
     magnitudes : dict
         The usual sizes of the numbers in each column, by which `update` notices a change of unit.
+    intervals : Intervals or None
+        For a numeric target: what `predict_interval` goes by, if any rows were held out.
 
     Examples
     --------
@@ -70,16 +73,18 @@ class TableModel:
     focus: int = 1
     effects: Effects | None = None
     magnitudes: Magnitudes = field(default_factory=dict)
+    intervals: Intervals | None = None
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold, self.labels)
 
     def __repr__(self) -> str:
-        return f"TableModel({self.class_name}, target={self.target!r}, classes=[{listed(self.labels.names)}])"
+        classes = "" if self.is_numeric else f", classes=[{listed(self.labels.names)}]"
+        return f"TableModel({self.class_name}, target={self.target!r}{classes})"
 
     @property
     def estimator(self) -> Any:
-        """The fitted classifier. It takes `encode`'s matrix, and knows the classes by position: 0, 1, 2, …"""
+        """The fitted estimator. It takes `encode`'s matrix, and knows any classes by position: 0, 1, 2, …"""
         if isinstance(self.fitted, LoadedModel):  # from now on, a change to the estimator has to show
             object.__setattr__(self, "fitted", self.fitted.estimator)
         return self.fitted
@@ -97,7 +102,14 @@ class TableModel:
     @property
     def classes_(self) -> np.ndarray:
         """The classes: numbers or booleans where the training table had them, and otherwise strings."""
+        if self.is_numeric:
+            raise AttributeError("This model predicts a number, so it has no classes.")
         return self.labels.values
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it predicts a number."""
+        return self.labels.is_numeric
 
     @property
     def target(self) -> str:
@@ -123,12 +135,12 @@ class TableModel:
 
     @property
     def coef_(self) -> np.ndarray:
-        """A linear model's weights, over `feature_names` and in the table's units."""
-        return self.fitted.coef_
+        """A linear model's weights: a row for each score, over `feature_names` and in the table's units."""
+        return self.fitted.coef_.reshape(-1, self.encoding.width)
 
     @property
     def intercept_(self) -> np.ndarray:
-        return self.fitted.intercept_
+        return np.reshape(self.fitted.intercept_, -1)
 
     def encode(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> Any:
         """The matrix that the estimator takes, with a row for each row of `data`."""
@@ -158,8 +170,17 @@ class TableModel:
         return np.concatenate(list(map(self.scores, self._blocks(data, options, keywords))))
 
     def predict(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
-        """The class of each row of a data frame, or of anything else that `read_table` takes."""
-        return self.classes_[self.decide(self.decision_function(data, options, **keywords))]
+        """The class or the number for each row of a frame, or of anything else that `read_table` takes."""
+        return self.predicted(self.decision_function(data, options, **keywords))
+
+    def predicted(self, scores: np.ndarray) -> np.ndarray:
+        return scores if self.is_numeric else self.classes_[self.decide(scores)]
+
+    def predict_interval(
+        self, data: Any, coverage: float = 0.9, options: ReadOptions | None = None, **keywords: Any
+    ) -> np.ndarray:
+        """For each row, a lower and an upper end, between which this share of new rows' targets lie."""
+        return self.require_intervals().around(self.decision_function(data, options, **keywords), coverage)
 
     def predict_proba(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """The probability of each class, in the order of `classes_`. The threshold does not change them."""
@@ -193,16 +214,27 @@ class TableModel:
         require_explainable(self.fitted)
         if top is not None and not (isinstance(top, Integral) and top >= 1):
             raise InputError(f"The number of reasons must be 1 or more, not {top!r}.")
-        scores, classes = self.scores(matrix), self.classes_.tolist()
-        predicted, lone = self.decide(scores), scores.ndim == 1
-        which = 0 * predicted if lone else predicted
+        scores = self.scores(matrix)
+        predicted, lone = self.predicted(scores).tolist(), scores.ndim == 1
+        which = np.zeros(len(scores), np.intp) if lone else self.decide(scores)
+        second = None if self.is_numeric else self.classes_.tolist()[1]
         own = scores if lone else scores[np.arange(len(scores)), which]
         found = find_reasons(self.predictor, self.encoding, rows, matrix, which, top)
-        for code, score, (baseline, reasons) in zip(predicted, own.tolist(), found, strict=True):
+        for label, score, (baseline, reasons) in zip(predicted, own.tolist(), found, strict=True):
             rest = score - baseline - sum(reason.contribution for reason in reasons)
-            yield Explanation(classes[code], classes[1 if lone else code], score, baseline, reasons, rest)
+            yield Explanation(label, second if lone else label, score, baseline, reasons, rest)
+
+    def require_intervals(self) -> Intervals:
+        if not self.is_numeric:
+            raise InputError("Intervals are for a numeric target, and this model predicts classes.")
+        if self.intervals is None:
+            cure = Message("train it on 20 rows or more, with a ", Setting("holdout"), " such as 0.2.")
+            raise InputError("This model has no intervals, which held-out rows set: ", cure)
+        return self.intervals
 
     def require_probabilities(self) -> None:
+        if self.is_numeric:
+            raise InputError("Probabilities are for classes, and this model predicts a number.")
         if not self.has_probabilities:
             raise InputError(
                 f"This {self.class_name} gives scores, but no probabilities. For those, train "
@@ -213,6 +245,8 @@ class TableModel:
         """The same model with this threshold: a score, ``"p=0.2"`` or ``"cost=5"``."""
         if threshold is None:
             return self
+        if self.is_numeric:
+            raise only_for_classes("threshold", self.target)
         if (score := (goal := Goal.of(threshold)).as_score(self.focus, self.has_probabilities)) is None:
             raise InputError(
                 f"It takes labelled rows to find {goal}. Give it as the ",
@@ -224,7 +258,7 @@ class TableModel:
 
     def scores(self, matrix: Any) -> np.ndarray:
         """`decision_function` for rows that are already encoded."""
-        return np.asarray(self.fitted.decision_function(matrix), dtype=np.float64)
+        return np.asarray(self.fitted.row_scores(matrix), dtype=np.float64)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         """The position in `classes_` of the class that the scores choose."""
@@ -235,7 +269,9 @@ class TableModel:
         threshold = np.asarray(self.threshold, float).tolist()
         effects = {} if self.effects is None else {"effects": self.effects.to_json()}
         magnitudes = {"magnitudes": dict(self.magnitudes)} if self.magnitudes else {}
-        return metadata.to_json(self.encoding, self.labels, threshold, self.focus) | effects | magnitudes
+        intervals = {"intervals": self.intervals.to_json()} if self.intervals else {}
+        table = metadata.to_json(self.encoding, self.labels, threshold, self.focus)
+        return table | effects | magnitudes | intervals
 
     @classmethod
     def from_metadata(cls, saved: dict[str, Any], fitted: Any) -> Self:
@@ -245,7 +281,8 @@ class TableModel:
         if fitted.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
             raise InputError("The model is damaged: its weights do not fit its table. Train it again.")
         magnitudes = magnitudes_from_json(saved.get("magnitudes", {}), encoding.schema)
-        return cls(fitted, encoding, labels, threshold, focus, effects, magnitudes)
+        intervals = Intervals.from_json(saved["intervals"]) if "intervals" in saved else None
+        return cls(fitted, encoding, labels, threshold, focus, effects, magnitudes, intervals)
 
 
 def stacked(blocks: list[Any]) -> Any:
@@ -264,6 +301,10 @@ def check_threshold(threshold: Threshold, labels: Labels) -> None:
             raise InputError(Setting("threshold"), " is one number or, past two classes, one for each.")
     else:
         check_goal(Goal("score", threshold), labels)  # type: ignore[arg-type]
+
+
+def only_for_classes(setting: str, target: str) -> InputError:
+    return InputError(Setting(setting), f" is for classes, and {quoted(target)} is predicted as a number.")
 
 
 def check_goal(goal: Goal, labels: Labels) -> None:

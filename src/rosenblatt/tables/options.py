@@ -11,6 +11,7 @@ from rosenblatt.messages import Setting, quoted
 
 Decimal = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first", "year-first"]
+Task = Literal["classification", "regression"]
 ColumnRef = str | int
 """A column's name, or its position counted from 1."""
 
@@ -90,7 +91,10 @@ class ColumnOptions:
     Parameters
     ----------
     target : str or int
-        The column of labels. By default, the last.
+        The column to predict. By default, the last.
+    task : {"classification", "regression"}
+        For training: whether the target holds classes or quantities. By default, numbers are quantities if
+        they have fractions, or many different values.
     drop : sequence
         Columns to leave out.
     keep : sequence
@@ -112,6 +116,7 @@ class ColumnOptions:
     """
 
     target: ColumnRef | None = None
+    task: Task | None = None
     drop: Sequence[ColumnRef] = ()
     keep: Sequence[ColumnRef] = ()
     group: ColumnRef | None = None
@@ -126,6 +131,10 @@ class ColumnOptions:
             if not isinstance(given := getattr(self, name), Hashable):
                 problem = f" is the name or position of a column in the table, not a {type(given).__name__}."
                 raise InputError(Setting(name), problem)
+        if self.task not in (None, *get_args(Task)):
+            raise InputError(
+                Setting("task"), f" must be 'classification' or 'regression', not {self.task!r}."
+            )
         if self.group is not None and self.time is not None:
             both = Setting("group"), " and ", Setting("time")
             raise InputError(*both, " are two ways to choose the held-out rows. Give one.")

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import polars as pl
+
 from rosenblatt.tables.options import DateOrder, Decimal
 from rosenblatt.tables.parse.indices import Indices
 from rosenblatt.tables.table import resolve
@@ -42,6 +45,23 @@ class Column:
     codes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     """The value label of each of the `codes`, in a column that came from Stata or SPSS."""
+    limits: tuple[float, ...] = ()
+    """A number outside these two is wild, and counts as missing. Only a numeric target calls for them."""
+    bands: tuple[float, ...] = ()
+    """For a numeric target, the values above which its quarters begin."""
+
+    def tamed(self, values: pl.Series) -> pl.Series:
+        """With null for the wild values."""
+        if not self.limits or (sound := values.is_between(*self.limits)).all():
+            return values
+        return values.set(~sound.fill_null(True), None)
+
+    def as_classes(self, labels: pl.Series) -> pl.Series:
+        """A target's labels or, wherever classes are called for, the quarters of its numbers."""
+        if not self.is_numeric:
+            return labels
+        names = pl.Series(labels.name, [str(band) for band in range(len(self.bands) + 1)])
+        return names.gather(np.searchsorted(self.bands, labels.to_numpy()))
 
     @property
     def is_numeric(self) -> bool:

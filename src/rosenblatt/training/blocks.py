@@ -16,7 +16,7 @@ _ALL_ONES = np.empty(0)
 
 @dataclass(frozen=True)
 class Block:
-    """Rows, their labels (int32, for the kernels) and, unless all are 1, their positive weights (float64)."""
+    """Rows, their labels (int32 for classes, float64 for numbers) and, unless all are 1, their weights."""
 
     matrix: Matrix
     labels: np.ndarray
@@ -28,6 +28,10 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.labels.dtype.kind == "f"
 
     @property
     def optional(self) -> tuple[np.ndarray | None, ...]:

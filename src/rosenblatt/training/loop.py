@@ -57,7 +57,8 @@ def run_to_stop(
                 "stopping": [stopping.unvisited, stopping.memory],
             }
             checkpoint.store({"arrays": rule.arrays(), "reason": reason, **progress})
-        report(Progress(stopping.epochs, stopping.max_iter, int(counts[-1, 0]), stopping.loss))
+        mistakes = int(counts[-1, 0]) if rule.counts_mistakes else None
+        report(Progress(stopping.epochs, stopping.max_iter, mistakes, stopping.loss))
     return Run(np.concatenate(stretches), reason, stopping.unvisited)
 
 

@@ -54,6 +54,7 @@ class Rule(ABC):
 
     state: Any
     can_settle = True  # whether an epoch with no update means that there will never be another
+    counts_mistakes = True
     gathers = False  # whether `prepare` copies the rows, and so should get a few at a time
     extra_values = 0  # the room, in float32s, that a prepared row takes beyond its own values
     spare_threads = 0  # that may help with a large matrix

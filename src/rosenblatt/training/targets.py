@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -26,6 +27,8 @@ class Classes:
     """Labels are positions among classes, each with one of `weights`. Scores are log-odds, with log loss."""
 
     weights: np.ndarray
+    is_numeric: ClassVar[bool] = False
+    step_factor: ClassVar[float] = 1.0
 
     @property
     def n_scores(self) -> int:
@@ -62,6 +65,49 @@ class Classes:
         """The gradients and the hessians of the rows' losses, with a column per score."""
         probabilities = expit(scores) if self.n_scores == 1 else softmax(scores.clip(-40, 40), axis=1)
         return probabilities - self.truth(labels), probabilities * (1 - probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Labels are numbers in standard units. A score is a prediction, with half the squared error as its loss.
+
+    `weights` has one entry, for all rows. Gains are given for log-odds, whose loss curves a quarter as much.
+    """
+
+    weights: np.ndarray
+    is_numeric: ClassVar[bool] = True
+    step_factor: ClassVar[float] = 0.25
+    n_scores: ClassVar[int] = 1
+    n_free_scores: ClassVar[int] = 1
+
+    def row_weights(self, block: Block) -> np.ndarray:
+        return self.weights * (np.ones(len(block)) if block.weights is None else block.weights)
+
+    def total_weight(self, source: Source) -> float:
+        return float(sum(source.scan(self._sums, features=False))[0])  # type: ignore[index]
+
+    def constant(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.array([weights @ labels / (weights.sum() or 1)])
+
+    def constant_for(self, source: Source) -> np.ndarray:
+        weight, total = sum(source.scan(self._sums, features=False), np.zeros(2))
+        return np.array([total / (weight or 1)])
+
+    def _sums(self, block: Block) -> np.ndarray:
+        weights = self.row_weights(block)
+        return np.array([weights.sum(), weights @ block.labels])
+
+    def losses(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.square(scores[:, 0] - labels) / 2
+
+    def truth(self, labels: np.ndarray) -> np.ndarray:
+        return labels[:, None]
+
+    def derivatives(self, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (scores - labels[:, None]).astype(scores.dtype), np.ones_like(scores)
+
+
+Target = Classes | Numbers
 
 
 def class_totals(rows: Block | Source, n_classes: int) -> np.ndarray:

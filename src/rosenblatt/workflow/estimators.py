@@ -8,8 +8,9 @@ from sklearn.base import clone
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, joined, quoted
-from rosenblatt.models.entries import Entry
+from rosenblatt.models.entries import ONLY_FOR_CLASSES, Entry
 from rosenblatt.models.registry import FOR_TABLES
+from rosenblatt.tables.model import only_for_classes
 
 AUTO = "auto"
 """No model, but the choice of one by validation."""
@@ -37,7 +38,7 @@ def make_estimator(
     AssociationPerceptron(depth=3, random_state=7)
     """
     name = _name_of(model, models, auto)
-    parameters = {} if name == AUTO else models[name].parameters
+    parameters = {} if name == AUTO else getattr(model, "_entry", models[name]).parameters
     for setting in settings:
         if setting not in parameters:
             owners = (Setting("model", own.name) for own in models.values() if setting in own.parameters)
@@ -49,6 +50,19 @@ def make_estimator(
         exact = {"exact": True} if by_hand and "exact" in parameters else {}
         model = models[name].load()(random_state=seed, **exact)
     return clone(model).set_params(**settings)
+
+
+def regressor_for(classifier: Any, target: str) -> Any:
+    """The regressor of the same kind, with the same settings.
+
+    >>> regressor_for(make_estimator("association", {"depth": 3}, seed=0), "price")
+    AssociationRegressor(depth=3)
+    """
+    settings, usual = classifier.get_params(), type(classifier)().get_params()
+    for name in ONLY_FOR_CLASSES:
+        if settings.pop(name, None) != usual.get(name):
+            raise only_for_classes(name, target)
+    return classifier._entry.for_numbers.load()(**settings)
 
 
 def _name_of(model: Any, models: Mapping[str, Entry], auto: bool) -> str:
@@ -64,6 +78,6 @@ def _name_of(model: Any, models: Mapping[str, Entry], auto: bool) -> str:
     if entry is None or entry.name not in models:
         given = f"the class {model.__name__}" if isinstance(model, type) else f"a {type(model).__name__}"
         raise InputError(
-            Setting("model"), f" must be one of rosenblatt's classifiers, or {choices}, not {given}."
+            Setting("model"), f" must be one of rosenblatt's estimators, or {choices}, not {given}."
         )
     return entry.name

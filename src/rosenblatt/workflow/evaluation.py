@@ -18,13 +18,13 @@ from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import respellings
 from rosenblatt.tables.options import reading_for
 from rosenblatt.tables.parse.rows import Rows
-from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details
-from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.layouts.measures import headline, lay_out_details
+from rosenblatt.workflow.metrics import Errors, Metrics, Outcomes, Residuals, outcomes_of
 from rosenblatt.workflow.prediction import as_table_model
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Displayed, Metrics):
+class _Evaluated(Displayed):
     source: str
     unlabelled_rows: int
     notices: tuple[str, ...]
@@ -33,8 +33,19 @@ class Evaluation(Displayed, Metrics):
         return asdict(self)
 
     def layout(self) -> Layout:
-        yield accuracy_line("Accuracy", self)
+        assert isinstance(self, Metrics | Errors)
+        yield headline("{}", self)
         yield from lay_out_details(self, "these rows")
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(_Evaluated, Metrics):
+    """The measures of a model that predicts classes."""
+
+
+@dataclass(frozen=True, repr=False)
+class NumericEvaluation(_Evaluated, Errors):
+    """The measures of a model that predicts a number."""
 
 
 def evaluate(
@@ -44,7 +55,7 @@ def evaluate(
     threshold: float | str | None = None,
     reading: ReadOptions | None = None,
     **options: Any,
-) -> Evaluation:
+) -> Evaluation | NumericEvaluation:
     """Do what `rosenblatt evaluate` does. The parameters are as for `predict`.
 
     Examples
@@ -58,13 +69,13 @@ def evaluate(
     test = RowsToMeasure(data, reading, model.encoding, model.labels)
     outcomes = reduce(operator.add, (measure(model, rows, codes) for rows, codes in test))
     metrics = outcomes.metrics(model.labels.names)
-    return Evaluation(
+    return (NumericEvaluation if model.is_numeric else Evaluation)(
         **vars(metrics), source=test.source, unlabelled_rows=test.unlabelled, notices=tuple(test.notices)
     )
 
 
-def measure(model: TableModel, rows: Rows, codes: np.ndarray) -> Outcomes:
-    return Outcomes.of(model, codes, scores_of(model, rows), weights=rows.weights)
+def measure(model: TableModel, rows: Rows, codes: np.ndarray) -> Outcomes | Residuals:
+    return outcomes_of(model, codes, scores_of(model, rows), rows.weights)
 
 
 def scores_of(model: TableModel, rows: Rows) -> np.ndarray:
@@ -74,7 +85,7 @@ def scores_of(model: TableModel, rows: Rows) -> np.ndarray:
 def no_scores(model: TableModel) -> np.ndarray:
     """A piece may have no rows to measure, and an estimator would refuse that."""
     n_classes = len(model.labels.names)
-    return np.empty(0 if n_classes == 2 else (0, n_classes))
+    return np.empty(0 if n_classes <= 2 else (0, n_classes))
 
 
 class RowsToMeasure:
@@ -98,9 +109,10 @@ class RowsToMeasure:
                 self.unlabelled += rows.labels.null_count()
                 rows = rows.take(rows.labels.is_not_null().to_numpy())
             codes = self._labels.codes(spelled)
-            self._unseen_rows += int((codes < 0).sum())
-            if len(self._strange) < MOST_UNSEEN_KEPT:
-                self._strange |= set(spelled.unique()) - set(self._labels.known)
+            if not self._labels.is_numeric:
+                self._unseen_rows += int((codes < 0).sum())
+                if len(self._strange) < MOST_UNSEEN_KEPT:
+                    self._strange |= set(spelled.unique()) - set(self._labels.known)
             yield rows, np.maximum(codes, 0) if self._labels.rest else codes
         if self.unlabelled == self._pieces.n_rows:
             raise InputError(

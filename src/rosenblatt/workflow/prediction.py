@@ -10,12 +10,13 @@ import polars as pl
 from rosenblatt.destinations import StrPath
 from rosenblatt.display import Displayed, Grid, Layout
 from rosenblatt.errors import InputError, TableWarning, warn_caller
-from rosenblatt.messages import counted
+from rosenblatt.messages import counted, figure
 from rosenblatt.scores import probabilities
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation
+from rosenblatt.tables.model import only_for_classes
 from rosenblatt.tables.options import ColumnRef, reading_for
 from rosenblatt.tables.parse.references import split_lists
 from rosenblatt.tables.parse.rows import Rows
@@ -28,7 +29,7 @@ ROWS_SHOWN = 10
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictions(Displayed):
     frame: pl.DataFrame
-    """The carried columns, then `prediction`, then any scores, probabilities and reasons."""
+    """The carried columns, then `prediction`, then any scores, probabilities, interval and reasons."""
     notices: tuple[str, ...]
 
     def write(self, path: StrPath, *, escape_formulas: bool = True) -> None:
@@ -54,7 +55,7 @@ def _cell(value: Any) -> str:
 
 
 def as_table_model(model: Any) -> TableModel:
-    """The model itself, or that of a fitted `TableClassifier`."""
+    """The model itself, or that of a fitted `TableClassifier` or `TableRegressor`."""
     if isinstance(found := getattr(model, "model_", model), TableModel):
         return found
     raise InputError(
@@ -69,6 +70,7 @@ def predict(
     *,
     scores: bool = False,
     probabilities: bool = False,
+    interval: float | None = None,
     explain: int | None = None,
     threshold: float | str | None = None,
     carry: Sequence[ColumnRef] = (),
@@ -83,6 +85,8 @@ def predict(
         Add a column `score_LABEL` for each class or, with two classes, for the positive one.
     probabilities : bool
         Add a column `p_LABEL` for each class.
+    interval : float, optional
+        For a numeric target, add the columns `lower` and `upper`, with this coverage, such as 0.9.
     explain : int, optional
         Add the columns `reason_1` to `reason_N`, as `TableModel.explain` finds them.
     threshold : float or str, optional
@@ -105,6 +109,7 @@ def predict(
         data,
         scores=scores,
         probabilities=probabilities,
+        interval=interval,
         explain=explain,
         threshold=threshold,
         carry=carry,
@@ -123,6 +128,7 @@ class PredictionsInPieces:
         *,
         scores: bool = False,
         probabilities: bool = False,
+        interval: float | None = None,
         explain: int | None = None,
         threshold: float | str | None = None,
         carry: Sequence[ColumnRef] = (),
@@ -132,12 +138,16 @@ class PredictionsInPieces:
         model, reading = as_table_model(model), reading_for(PredictionsInPieces, reading, options)
         if probabilities:
             model.require_probabilities()
+        if scores and model.is_numeric:
+            raise only_for_classes("scores", model.target)
+        if interval is not None:
+            model.require_intervals().check(interval, "interval")
         self._model, self._scores, self._probabilities = (
             model.with_threshold(threshold),
             scores,
             probabilities,
         )
-        self._explain, self._escaped = explain, 0
+        self._interval, self._explain, self._escaped = interval, explain, 0
         self._carry = [carry] if isinstance(carry, str | int) else carry
         self._pieces = AlignedPieces(data, reading, model.encoding, model.labels.known, self._carry)
 
@@ -148,8 +158,13 @@ class PredictionsInPieces:
     def _results(self, rows: Rows) -> list[pl.Series]:
         model, names = self._model, self._model.labels.names
         scores = model.scores(matrix := model.encoding.encode(rows))
-        predicted = model.decide(scores)
-        results = [_as_spelled(model.labels).gather(predicted).alias("prediction")]
+        predicted = (
+            pl.Series(scores) if model.is_numeric else _as_spelled(model.labels).gather(model.decide(scores))
+        )
+        results = [predicted.alias("prediction")]
+        if self._interval is not None:
+            ends = model.require_intervals().around(scores, self._interval)
+            results += [pl.Series("lower", ends[:, 0]), pl.Series("upper", ends[:, 1])]
         if self._scores:
             results += _by_class("score", names, scores.reshape(len(rows), -1))
         if self._probabilities:
@@ -157,8 +172,8 @@ class PredictionsInPieces:
         if self._explain is not None:
             explanations = model.explain_rows(rows, matrix, self._explain)
             lines = [
-                _in_words(each, names, names[code])
-                for each, code in zip(explanations, predicted, strict=True)
+                _in_words(each, names, own)
+                for each, own in zip(explanations, predicted.cast(pl.String), strict=True)
             ]
             for place in range(self._explain):
                 results.append(
@@ -187,6 +202,8 @@ def _in_words(explanation: Explanation, names: Sequence[str], predicted: str) ->
     """With two classes, what counts against one is told as counting for the other."""
 
     def push(amount: float) -> str:
+        if not names:
+            return "+" * (amount > 0) + figure(amount)
         return (
             f"+{abs(amount):.3g} for {names[amount > 0]}"
             if len(names) == 2

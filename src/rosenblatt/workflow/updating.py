@@ -2,6 +2,7 @@
 
 import operator
 import pickle
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -12,16 +13,18 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.display import Displayed, Layout
-from rosenblatt.errors import InputError
+from rosenblatt.errors import InputError, message_of
 from rosenblatt.messages import Setting, counted, listed, quoted
 from rosenblatt.scale.disk import OnDisk
 from rosenblatt.scale.scratch import Scratch
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.magnitudes import changes_of_unit, find_magnitudes, sample_of_numbers
+from rosenblatt.tables.align.wild import find_limits
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.extending import extended
-from rosenblatt.tables.encode.statistics import Statistics
+from rosenblatt.tables.encode.statistics import Statistics, bounds_of
 from rosenblatt.tables.encode.words import is_word
+from rosenblatt.tables.intervals import Intervals
 from rosenblatt.tables.options import reading_for
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column
@@ -29,12 +32,14 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.evaluation import RowsToMeasure, measure
-from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details
-from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.layouts.measures import headline, lay_out_details
+from rosenblatt.workflow.metrics import Errors, Metrics, Outcomes, Residuals
 from rosenblatt.workflow.prediction import as_table_model
 from rosenblatt.workflow.training.preparing import check_size
+from rosenblatt.workflow.training.validation.split import for_kernels
 
 EPOCHS_FOR_WORDS = 4
+FEWEST_ROWS_FOR_INTERVALS = 500
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
 
 
@@ -43,7 +48,7 @@ class Update(Displayed):
     """The model that has learned from the new rows, and what was new in them."""
 
     model: TableModel
-    before: Metrics
+    before: Metrics | Errors
     """How the old model did on these rows, which it had not seen."""
     source: str
     rows: int
@@ -58,7 +63,7 @@ class Update(Displayed):
         return own | {"before": asdict(self.before)}
 
     def layout(self) -> Layout:
-        yield accuracy_line("Accuracy before the update", self.before)
+        yield headline("{} before the update", self.before)
         yield from lay_out_details(self.before, "these rows")
         yield ""
         yield f"Learned from {counted(self.rows, 'row')} of {self.source}."
@@ -114,16 +119,17 @@ def update(
     pieces = RowsToMeasure(data, reading, _with_weight(model.encoding, weight), model.labels)
     # A file that is sorted by class must be mixed, or the last class would have the last word.
     with closing(_NewRows(model)) as new, closing(OnDisk(model.estimator.mixing_seed)) as blocks:
-        before = reduce(operator.add, new.read(pieces, weight, report)).metrics(model.labels.names)
+        outcomes = reduce(operator.add, new.read(pieces, weight, report))
         sample = pl.concat(new.samples)
         moved = changes_of_unit(model.magnitudes, sample)
         if moved and not force:
             raise _another_unit(pieces.source, moved)
         encoding, places = extended(model.encoding, new.statistics, n_classes, model.estimator.n_rows_seen)
+        encoding = _with_wider_limits(encoding, sample, forced=bool(moved))
         check_size(encoding, model.labels)
         estimator = model.estimator.with_more_features(places, encoding.width)
         blocks.fill(new.encoded(encoding))
-        _learn(estimator, blocks, _epochs(encoding, estimator, new.statistics.rows), report)
+        warned = _learn(estimator, blocks, _epochs(encoding, estimator, new.statistics.rows), report)
         updated = replace(model, fitted=estimator, encoding=encoding)
         # The next file is compared with this one, so a column may grow slowly, or change its unit by force.
         if new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS or moved:
@@ -132,18 +138,40 @@ def update(
             )
         if model.effects is not None and new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS:
             updated = replace(updated, effects=blocks.on_one(partial(find_effects, updated)))
+    if (
+        isinstance(outcomes, Residuals)
+        and len(found := outcomes.sample) >= FEWEST_ROWS_FOR_INTERVALS
+        and not moved
+    ):
+        updated = replace(
+            updated, intervals=Intervals.of(found["prediction"].to_numpy(), found["truth"].to_numpy())
+        )
     if model.has_threshold:
         estimator.keep_score_scale(model.estimator)
     categories, words = _what_is_new(model.encoding, encoding)
     return Update(
         updated,
-        before,
+        outcomes.metrics(model.labels.names),
         pieces.source,
         new.statistics.rows,
         pieces.unlabelled,
         categories,
         words,
-        tuple(pieces.notices),
+        (*pieces.notices, *warned),
+    )
+
+
+def _with_wider_limits(encoding: Encoding, sample: pl.DataFrame, forced: bool) -> Encoding:
+    """Values that many new rows have are no longer wild. In a `forced` new unit, a few are enough."""
+
+    def wider(column: Column) -> Column:
+        if not column.limits:
+            return column
+        found = find_limits(sample[column.name], np.zeros(len(sample)))
+        return replace(column, limits=bounds_of(column.limits + found) if found or not forced else ())
+
+    return replace(
+        encoding, schema=replace(encoding.schema, columns=tuple(map(wider, encoding.schema.columns)))
     )
 
 
@@ -190,7 +218,9 @@ class _NewRows:
     def close(self) -> None:
         self._scratch.close()
 
-    def read(self, pieces: RowsToMeasure, weight: str | None, report: Callback) -> Iterator[Outcomes]:
+    def read(
+        self, pieces: RowsToMeasure, weight: str | None, report: Callback
+    ) -> Iterator[Outcomes | Residuals]:
         """Keep and count each piece, and yield how the model did on it."""
         for rows, codes in pieces:
             self._refuse_new_classes(pieces.source, rows, codes)
@@ -213,7 +243,7 @@ class _NewRows:
             raise InputError(f"{pieces.source}: every row has a weight of 0.")
 
     def _refuse_new_classes(self, source: str, rows: Rows, codes: np.ndarray) -> None:
-        if rows.labels is not None and (codes < 0).any():
+        if rows.labels is not None and not self._model.is_numeric and (codes < 0).any():
             first = int(np.argmax(codes < 0))
             raise InputError(
                 f"{source}: {quoted(rows.labels[first])} is a new class, and an update cannot add one. The "
@@ -226,23 +256,30 @@ class _NewRows:
         for place in self._places:
             rows, codes = pickle.loads(self._scratch.read(*place))
             weights = None if rows.weights is None else rows.weights / mean_weight
-            yield Block(encoding.encode(rows), codes.astype(np.int32), weights)
+            yield Block(encoding.encode(rows), for_kernels(codes), weights)
 
 
 def _epochs(encoding: Encoding, estimator: Any, n_rows: int) -> int:
     """One, or the new rows would outweigh the old. But text alone rests on rare words, which need more."""
     n_words = sum(encoder.buckets or len(encoder.terms) for encoder in encoding.encoders)
-    scarce = len(encoding.encoders) == 1 and n_rows < n_words * (len(estimator.classes_) - 1)
+    scarce = len(encoding.encoders) == 1 and n_rows < n_words * (
+        1 if estimator.is_numeric else len(estimator.classes_) - 1
+    )
     return EPOCHS_FOR_WORDS if scarce and not estimator.half_life else 1
 
 
-def _learn(estimator: Any, blocks: OnDisk, epochs: int, report: Callback) -> None:
+def _learn(estimator: Any, blocks: OnDisk, epochs: int, report: Callback) -> list[str]:
+    """Return the estimator's warnings."""
     estimator.reweigh_past()
-    numbers = epochs * list(range(blocks.n_blocks))
+    numbers, notices = epochs * list(range(blocks.n_blocks)), []
     for done, number in enumerate(numbers):
         report(Progress(stage=f"learning, {done / len(numbers):.0%} done"))
         if len(block := blocks.block(number)):
-            estimator.partial_fit(block.matrix, estimator.classes_[block.labels], sample_weight=block.weights)
+            y = block.labels if block.is_numeric else estimator.classes_[block.labels]
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                estimator.partial_fit(block.matrix, y, sample_weight=block.weights)
+            notices += [message_of(warning.message) for warning in caught]
+    return list(dict.fromkeys(notices))
 
 
 def _what_is_new(old: Encoding, new: Encoding) -> tuple[dict[str, tuple[str, ...]], ...]:

@@ -32,6 +32,9 @@ def predict(
     probabilities: Annotated[
         bool, flag("--probabilities", help="Add a column p_LABEL for each class.")
     ] = False,
+    interval: Annotated[
+        float | None, flag(metavar="SHARE", help="For a number: add lower and upper, which cover this share.")
+    ] = None,
     explain: Annotated[
         int | None,
         typer.Option(min=1, max=1000, metavar="N", help="Add the N strongest reasons for each row."),
@@ -42,7 +45,7 @@ def predict(
     ] = None,
     escape_formulas: EscapeFormulas = True,
 ) -> None:
-    """Predict a label for each row of a table."""
+    """Predict a label or a number for each row of a table."""
     from rosenblatt.tables.read.pieces import files_of
     from rosenblatt.tables.writing import escape_notices, output_format, write_table
     from rosenblatt.training.progress import Progress
@@ -59,6 +62,7 @@ def predict(
             data,
             scores=scores,
             probabilities=probabilities,
+            interval=interval,
             explain=explain,
             threshold=threshold,
             carry=carry or (),

@@ -69,6 +69,12 @@ def train(
         Path | None, flag("--output", "-o", metavar="MODEL", help="Save the model here.")
     ] = None,
     model: Annotated[str, model_flag([*FOR_TABLES, "auto"], "perceptron")] = "perceptron",
+    task: Annotated[
+        str | None,
+        flag(
+            metavar="classification|regression", help="Predict classes, or a number. Default: by the target."
+        ),
+    ] = None,
     positive: Positive = None,
     threshold: Annotated[
         str | None,
@@ -102,7 +108,7 @@ def train(
     escape_formulas: EscapeFormulas = True,
     as_json: Json = False,
 ) -> None:
-    """Train a classifier on a table, and say how good it is."""
+    """Train a model on a table, and say how good it is."""
     from rosenblatt import workflow
     from rosenblatt.workflow.steps.table import StepRecorder, StepTable
     from rosenblatt.workflow.training.outputs import Outputs
@@ -115,6 +121,7 @@ def train(
             model,
             **settings,
             columns=columns,
+            task=task,
             weight=weight,
             time=time,
             reading=reading,

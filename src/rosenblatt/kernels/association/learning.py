@@ -11,8 +11,8 @@ from rosenblatt.kernels.base import simd
 from rosenblatt.kernels.base.classes import LANES, fill_row_scores
 from rosenblatt.kernels.base.compiler import inlined, kernel
 from rosenblatt.kernels.base.prefetch import SOON
-from rosenblatt.kernels.base.rows import REGISTER, Examples, weight_of
-from rosenblatt.kernels.margin import MarginState, choose_update, lag_of, move
+from rosenblatt.kernels.base.rows import REGISTER, Examples, if_numeric, square_length, weight_of
+from rosenblatt.kernels.margin import MarginState, choose_update, lag_of, move, without_overshoot
 from rosenblatt.matrices import CACHE_LINE
 
 _FOUR_REGISTERS = 4 * REGISTER
@@ -29,7 +29,7 @@ class CellExamples(NamedTuple):
 class Tables(NamedTuple):
     weights: np.ndarray
     lags: np.ndarray
-    rates: np.ndarray  # (groups, cells): each unit's share of a step
+    rates: np.ndarray  # (groups, cells, 1): each unit's share of a step
 
 
 @inlined
@@ -83,6 +83,36 @@ def _move_units(cells: np.ndarray, tables: Tables, step: float, k: int, visit: f
         group, first = simd.advance(group, 1), first + n_cells
 
 
+def _correct_number(
+    label: float, rows: CellExamples, rule: MarginState, tables: Tables, gain: float, i: int, visit: float
+) -> Any:
+    cells, weight = rows.cells[i], rule.class_weights[0]
+    for_line, for_units = rule.first_step * weight_of(rows.line, i), gain * rows.weights[i]
+    rates = simd.total(_sum(cells, tables.rates, 1, 0, simd.zeros(rule.scores, 4)))
+    reach = for_line * (square_length(rows.line.rows, i) + rule.bias_input) + for_units * rates
+    step = without_overshoot(label - rule.scores[0], weight, reach)
+    move(rows.line, rule, i, step * for_line, np.int64(0), visit)
+    _move_units(cells, tables, step * for_units, 0, visit)
+    return 0, 1
+
+
+@if_numeric(_correct_number)
+def _correct(
+    label: Any, rows: CellExamples, rule: MarginState, tables: Tables, gain: float, i: int, visit: float
+) -> tuple[int, int]:
+    rival, size, wrong = choose_update(rule, label, visit)
+    if size <= 0:
+        return 0, 0
+    step, k = size * rule.class_weights[label], int(label)
+    if len(rule.scores) == 1:  # two classes share one score, which is that of the second
+        step, k = step * (label - rival), 0
+    for _ in range(min(len(rule.scores), 2)):
+        move(rows.line, rule, i, step * rule.first_step * weight_of(rows.line, i), k, visit)
+        _move_units(rows.cells[i], tables, step * gain * rows.weights[i], k, visit)
+        step, k = -step, rival
+    return int(wrong), 1
+
+
 @kernel
 def run_epoch(
     rows: CellExamples, rule: MarginState, tables: Tables, gain: float, order: np.ndarray
@@ -94,19 +124,9 @@ def run_epoch(
         for byte in range(0, rows.cells.shape[1], CACHE_LINE):
             simd.prefetch(rows.cells, soon * rows.cells.shape[1] + byte)
         i, visit = order[position], rule.visits[0] + position
-        label, cells = rows.line.labels[i], rows.cells[i]
         fill_row_scores(rows.line.rows, i, rule.weights, rule.biases, rule.scores)
-        _add_units(cells, tables.weights, rule.scores)
-        rival, size, wrong = choose_update(rule, label, visit)
-        if size > 0:
-            step, k = size * rule.class_weights[label], int(label)
-            if len(rule.scores) == 1:  # two classes share one score, which is that of the second
-                step, k = step * (label - rival), 0
-            for _ in range(min(len(rule.scores), 2)):
-                move(rows.line, rule, i, step * rule.first_step * weight_of(rows.line, i), k, visit)
-                _move_units(cells, tables, step * gain * rows.weights[i], k, visit)
-                step, k = -step, rival
-            mistakes += wrong
-            updates += 1
+        _add_units(rows.cells[i], tables.weights, rule.scores)
+        wrong, updated = _correct(rows.line.labels[i], rows, rule, tables, gain, i, visit)
+        mistakes, updates = mistakes + wrong, updates + updated
     rule.visits[0] += len(order)
     return mistakes, updates

@@ -30,7 +30,7 @@ RowArrays = np.ndarray | Csr
 
 
 class Examples(NamedTuple):
-    """Rows with their class numbers (int32) and their weights (float64; empty if all are 1)."""
+    """Rows, class numbers (int32) or numeric targets (float64), and weights (float64; empty if all are 1)."""
 
     rows: RowArrays
     labels: np.ndarray
@@ -44,6 +44,17 @@ def if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
         choose = lambda rows, *_: dense if isinstance(rows, types.Array) else sparse  # noqa: E731
         overload(dense, jit_options=INLINED, strict=False)(choose)
         return dense
+
+    return register
+
+
+def if_numeric(numeric: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Decorate an operation for a class: kernels get `numeric` instead when the label is a float."""
+
+    def register(for_class: Function) -> Function:
+        choose = lambda label, *_: numeric if isinstance(label, types.Float) else for_class  # noqa: E731
+        overload(for_class, jit_options=INLINED, strict=False)(choose)
+        return for_class
 
     return register
 
@@ -119,6 +130,18 @@ def add_row(rows: Any, i: int, step: float, weights: np.ndarray, k: int) -> None
     while j < n:
         weights[k, np.uint64(j)] += weights.dtype.type(step) * rows[i, np.uint64(j)]
         j = simd.advance(j, 1)
+
+
+def _sparse_square_length(rows: Csr, i: int) -> float:
+    total = np.float32(0)
+    for place in range(rows.indptr[i], rows.indptr[i + 1]):
+        total += rows.data[place] * rows.data[place]
+    return total
+
+
+@if_sparse(_sparse_square_length)
+def square_length(rows: Any, i: int) -> float:
+    return dot(rows, i, rows, i)
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,27 +12,22 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
-from rosenblatt.errors import InputError, RareClassWarning, warn_caller
+from rosenblatt.errors import InputError
 from rosenblatt.features import OFTEN_MISSING, Features
 from rosenblatt.matrices import Matrix, explain_non_finite
-from rosenblatt.messages import Message, Setting, quoted
+from rosenblatt.messages import quoted
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.labels import (
-    as_labels,
     as_sample_weights,
-    class_weights,
-    find_and_number,
-    number_labels,
 )
 from rosenblatt.models.base.settings import is_whole
 from rosenblatt.models.entries import Entry
 from rosenblatt.predictors.base import Predictor
-from rosenblatt.scores import count_scores, fires_at_zero, winners
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.loop import Run, make_history
+from rosenblatt.training.loop import Run
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.sources import InMemory, Source
-from rosenblatt.training.targets import Audit, Classes, class_totals
+from rosenblatt.training.targets import Target
 
 MOST_FEATURES = 2**31 - 1  # the kernels' column numbers have 32 bits
 NO_WEIGHT = "sample_weight is zero for every row, so there is nothing to learn from."
@@ -81,7 +76,7 @@ class Model(BaseEstimator):
     def _restore(self, parts: dict[str, dict[str, Any]]) -> None:
         """Take in the parts of a model file. Raise ValueError if they do not fit together."""
         self._check_settings()
-        saved.restore(self, parts)
+        saved.restore(self, parts, self._entry.is_numeric)
         if self.feature_names_in_ is None:
             del self.feature_names_in_  # scikit-learn goes by its presence
 
@@ -132,10 +127,11 @@ class Model(BaseEstimator):
         except (TypeError, ValueError):
             if (cell := _text_or_date(X)) is None:
                 raise
-            cure = "use rosenblatt.TableClassifier, or " * isinstance(self, ClassifierMixin)
+            door = "TableClassifier" if isinstance(self, ClassifierMixin) else "TableRegressor"
             raise InputError(
                 f"{type(self).__name__} takes numbers only, and X holds {quoted(cell)}. For a table with "
-                f"strings, dates or gaps, {cure}put rosenblatt.tables.TableEncoder before it in a pipeline."
+                f"strings, dates or gaps, use rosenblatt.{door}, or put rosenblatt.tables.TableEncoder "
+                "before it in a pipeline."
             ) from None
         if matrix.shape[1] > MOST_FEATURES:
             raise InputError(
@@ -147,15 +143,13 @@ class Model(BaseEstimator):
         return matrix
 
 
-class Classifier(ClassifierMixin, Model):
-    """A model with a score for `classes_[1]` if there are two classes, or else a score per class.
+class Supervised(Model):
+    """A model that learns scores from a `Source` of rows. `Classifier` and `Regressor` say what they mean.
 
     A subclass supplies `_fit` and `predictor_`.
     """
 
-    _saved = saved.CLASSIFIER
-
-    classes_: np.ndarray
+    is_numeric: ClassVar[bool] = False
     # What holds for a model that lacks these settings.
     class_weight: Any = None
     half_life: float | None = None
@@ -177,18 +171,24 @@ class Classifier(ClassifierMixin, Model):
         raise NotImplementedError
 
     @property
+    def _n_scores(self) -> int:
+        return 1
+
+    @property
     def has_probabilities(self) -> bool:
         """Whether the scores are log-odds, so that there is a `predict_proba`."""
         return False
-
-    @property
-    def _n_scores(self) -> int:
-        return count_scores(len(self.classes_))
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
         """The scores of validated rows, with one column if there are two classes."""
         with explain_non_finite(matrix):
             return self.predictor_.scores(matrix)
+
+    def row_scores(self, X: Any) -> np.ndarray:
+        """A classifier's `decision_function`, or a regressor's `predict`."""
+        self._require_fitted()
+        scores = self._scores(self._matrix(X, reset=False))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def require_online(self) -> None:
         """Raise InputError unless this fitted model can learn from further rows."""
@@ -206,20 +206,20 @@ class Classifier(ClassifierMixin, Model):
         callback : callable, optional
             Gets a `Progress` after each epoch.
         """
-        with self._fitting():
-            self._fit(self._source(X, y, sample_weight), callback)
+        with self._fitting(), self._learning(self._source(X, y, sample_weight)) as rows:
+            self._fit(rows, callback)
         return self
 
     def fit_source(
         self,
         source: Source,
-        classes: np.ndarray,
+        classes: np.ndarray | None,
         features: Features | None = None,
         *,
         callback: Callback | None = None,
         **extras: Any,
     ) -> Self:
-        """Fit afresh on encoded rows, wherever they are. Their labels are positions in `classes`."""
+        """Fit afresh on encoded rows, in any place. Their labels are positions in `classes`, if any."""
         with self._fitting():
             self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = source.shape[1]
@@ -227,31 +227,15 @@ class Classifier(ClassifierMixin, Model):
             self._begin(source.dtype, afresh=True)
             if self._reads_features:
                 extras["features"] = features
-            self._fit(source, callback, **extras)
+            with self._learning(source) as rows:
+                self._fit(rows, callback, **extras)
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """For two classes, a score per row that is above 0 for `classes_[1]`. For more, one per class."""
-        self._require_fitted()
-        scores = self._scores(self._matrix(X, reset=False))
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The label with the best score. A tie goes to the earlier class, unless `ties` says otherwise."""
-        scores = self.decision_function(X)
-        return self.classes_[winners(scores, fires_at_zero(self))]
-
     def _source(self, X: Any, y: Any, sample_weight: Any) -> Source:
-        """Validate the input of `fit`. Unless this is a warm start, learn the columns and the classes."""
+        """Validate the input of `fit`. Unless this is a warm start, learn the columns and any classes."""
         afresh = not (self.warm_start and self.__sklearn_is_fitted__())
         matrix = self._matrix(X, reset=afresh)
-        labels = as_labels(y, matrix.shape[0])
-        if afresh:
-            classes, numbers = find_and_number(labels)
-            self._set_classes(classes)
-        else:
-            numbers = number_labels(labels, self.classes_)
-        block = weighted_block(matrix, numbers, sample_weight)
+        block = weighted_block(matrix, self._labels(y, matrix.shape[0], afresh), sample_weight)
         if not len(block):
             raise InputError(NO_WEIGHT)
         self._begin(matrix.dtype, afresh)
@@ -259,49 +243,30 @@ class Classifier(ClassifierMixin, Model):
 
     def _require_streaming(self) -> None:
         """Refuse, before anything is read, to train on disk or on a cluster."""
+        others = "Perceptron, AssociationPerceptron or ClassicPerceptron"
+        if self.is_numeric:
+            others = "LinearRegressor or AssociationRegressor"
         raise InputError(
-            f"This {self.class_name} needs its rows in memory: on disk or on a cluster, use Perceptron, "
-            "AssociationPerceptron or ClassicPerceptron."
+            f"This {self.class_name} needs its rows in memory: on disk or on a cluster, use {others}."
         )
 
-    def _set_classes(self, classes: np.ndarray) -> None:
-        if len(classes) < 2:
-            raise InputError(
-                f"Training needs at least two classes, but y has only one class: {classes.tolist()}."
-            )
-        self.classes_ = classes
+    def _labels(self, y: Any, n_rows: int, afresh: bool) -> np.ndarray:
+        """Validate `y`, as a block holds it. If `afresh`, learn what it can be."""
+        raise NotImplementedError
 
-    def _target(self, rows: Block | Source) -> Classes:
-        if self.class_weight is None:  # spares a pass over the labels
-            return Classes(np.ones(len(self.classes_)))
-        return Classes(
-            class_weights(self.class_weight, self.classes_, class_totals(rows, len(self.classes_)))
-        )
+    def _set_classes(self, classes: Any) -> None:
+        """A regressor has none."""
+
+    def _target(self, rows: Block | Source) -> Target:
+        raise NotImplementedError
+
+    def _learning(self, source: Source) -> AbstractContextManager[Source]:
+        """The rows as `_fit` is to see them."""
+        return nullcontext(source)
 
     def _conclude(self, run: Run, source: Source) -> None:
         """Describe the run whose weights were just adopted."""
-        audit = Audit.of_source(self.predictor_.scores, len(self.classes_), source, fires_at_zero(self))
-        self.history_, self.n_iter_ = (
-            make_history(run.counts, source.shape[0], run.unvisited),
-            len(run.counts),
-        )
-        self.stop_reason_, self.converged_ = run.stop_reason, audit.all_right
-        if run.stop_reason != "partial_fit":
-            self._warn_of_unpredicted(audit.predicted, source)
-
-    def _warn_of_unpredicted(self, predicted: np.ndarray, source: Source) -> None:
-        """`predicted` marks the classes that are predicted for at least one training row."""
-        if predicted.all() or not (missed := ~predicted & (class_totals(source, len(predicted)) > 0)).any():
-            return
-        cure = Message("set ", Setting("class_weight", "balanced"))
-        if "class_weight" not in self._entry.parameters:
-            cure = Message('pass sample_weight=compute_sample_weight("balanced", y) to fit')
-        elif self.class_weight is not None:
-            cure = Message("give it more weight in ", Setting("class_weight"))
-        labels = self.classes_[missed].tolist()
-        named = ", ".join(map(repr, labels[:5])) + (f" or {len(labels) - 5} more" if len(labels) > 5 else "")
-        message = Message(f"No training row is predicted as {named}. If the class is rare, ", cure, ".")
-        warn_caller(message, RareClassWarning)
+        raise NotImplementedError
 
 
 def _text_or_date(X: Any) -> object:

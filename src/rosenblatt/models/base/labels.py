@@ -32,6 +32,14 @@ def as_labels(y: Any, n_rows: int) -> np.ndarray:
     return labels
 
 
+def as_numbers(y: Any, n_rows: int) -> np.ndarray:
+    """A numeric target, as finite float64."""
+    numbers = as_labels(y, n_rows)
+    if numbers.dtype.kind in "fiub" and np.isfinite(numbers).all():  # far quicker than scikit-learn's check
+        return numbers.astype(np.float64, order="C", copy=False)
+    return check_array(numbers, ensure_2d=False, dtype=np.float64, order="C", input_name="y")
+
+
 def find_classes(labels: Any) -> np.ndarray:
     """The distinct labels, sorted."""
     try:
@@ -53,7 +61,7 @@ def find_classes(labels: Any) -> np.ndarray:
     if classes.dtype.kind == "f" and (fractions := classes[classes != classes.round()]).size:
         raise InputError(
             f"Unknown label type: the target looks continuous (it holds {fractions[0]}). A classifier needs "
-            "classes: cut the values into ranges, pass them as text, or use MultilayerRegressor."
+            "classes: cut the values into ranges, pass them as text, or use a regressor."
         )
     return classes
 

@@ -4,22 +4,18 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.estimator import Classifier
+from rosenblatt.models.base.classifier import Classifier
+from rosenblatt.models.base.estimator import Supervised
 from rosenblatt.predictors.line import LinePredictor, Weights
 
 
-class LinearClassifier(Classifier):
-    """A classifier whose scores are `X @ coef_.T + intercept_`."""
+class LinearModel(Supervised):
+    """A model whose scores are `X @ coef_.T + intercept_`."""
 
     _saved = saved.LINE
 
     coef_: np.ndarray
     intercept_: np.ndarray
-
-    @property
-    def threshold_(self) -> np.ndarray:
-        """θ in the threshold form, which fires when w·x > θ. It is minus the intercept."""
-        return 0.0 - self.intercept_
 
     def _weights(self) -> Weights:
         return self._fitting_shapes(Weights(np.asarray(self.coef_), np.asarray(self.intercept_)))
@@ -40,3 +36,10 @@ class LinearClassifier(Classifier):
 
     def _adopt(self, weights: Weights) -> None:
         self.coef_, self.intercept_ = weights.require_finite().coef, weights.intercept
+
+
+class LinearClassifier(Classifier, LinearModel):
+    @property
+    def threshold_(self) -> np.ndarray:
+        """θ in the threshold form, which fires when w·x > θ. It is minus the intercept."""
+        return 0.0 - self.intercept_

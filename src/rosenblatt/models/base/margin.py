@@ -3,18 +3,17 @@
 from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import count_weights
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.probabilities import LogOddsClassifier
-from rosenblatt.models.base.rule import RuleClassifier
+from rosenblatt.models.base.rule import RuleModel
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import UpdateSettings
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.offsets import group_offsets
 
 
-class MarginClassifier(LogOddsClassifier, RuleClassifier):
+class MarginModel(RuleModel):
     _saved = saved.Saved(training={"memory": ("_memory", saved.memory())})
     _reads_features = True
 
@@ -34,12 +33,12 @@ class MarginClassifier(LogOddsClassifier, RuleClassifier):
         """Take in the rows' weights. They are made to average 1, so that the margin keeps its meaning."""
         target = self._target(source)
         self._see_weight(target.total_weight(source))
-        target = Classes(target.weights * self._relative_factor(stats.n_rows))
+        target = type(target)(target.weights * self._relative_factor(stats.n_rows))
         n_weights = count_weights(int(stats.varies.sum()), target.n_free_scores)
         return UpdateSettings(gain, n_weights, target, fit_intercept, self._draws())
 
     def _with_group_offsets(
-        self, line: Weights, source: Source, target: Classes, features: Features | None
+        self, line: Weights, source: Source, target: Target, features: Features | None
     ) -> Weights:
         """The model's `line`, with an offset for each group if they are features. The memory follows it."""
         if features is None or features.group_column is None:

@@ -12,7 +12,8 @@ from rosenblatt.features import Widening
 from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.messages import Message, Setting
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.online import OnlineModel
+from rosenblatt.models.base.estimator import TRAIN_AGAIN
+from rosenblatt.models.base.online import OnlineLearner
 from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.network import descent
 from rosenblatt.training.network.descent import Ending, Monitor, Objective
@@ -35,7 +36,7 @@ DIVERGED = 10  # times the loss at the start
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LayeredModel(OnlineModel):
+class LayeredModel(OnlineLearner):
     """A subclass supplies the targets and the loss. The parameters are kept in scaled units."""
 
     hidden_layer_sizes: tuple[int, ...] = (100,)
@@ -105,6 +106,13 @@ class LayeredModel(OnlineModel):
     def predictor_(self) -> NetworkPredictor:
         """What gives the outputs for encoded rows by the present weights, without scikit-learn."""
         return NetworkPredictor(self._network(), self._scaling)
+
+    def require_online(self) -> None:
+        if self.solver == "lbfgs":
+            raise InputError(
+                f"A {type(self).__name__} with the solver lbfgs needs all its rows at once. {TRAIN_AGAIN}"
+            )
+        super().require_online()
 
     def _takes_batches(self) -> bool:
         if self.solver == "lbfgs":

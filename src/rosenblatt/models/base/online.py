@@ -10,8 +10,9 @@ from rosenblatt.errors import InputError
 from rosenblatt.features import Widening
 from rosenblatt.messages import Setting
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.estimator import TRAIN_AGAIN, Classifier, Model, weighted_block
-from rosenblatt.models.base.labels import as_labels, find_classes, number_labels
+from rosenblatt.models.base.classifier import Classifier
+from rosenblatt.models.base.estimator import TRAIN_AGAIN, Model, Supervised, weighted_block
+from rosenblatt.models.base.labels import find_classes
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import InMemory, Source
@@ -89,7 +90,7 @@ class OnlineModel(Model):
         return weights / (self._weight_seen / stats.n_rows or 1.0)
 
 
-class OnlineClassifier(Classifier, OnlineModel):
+class OnlineLearner(Supervised, OnlineModel):
     """A subclass supplies `_fit_batch`, which is one epoch."""
 
     def _fit_batch(self, source: Source) -> None:
@@ -99,36 +100,13 @@ class OnlineClassifier(Classifier, OnlineModel):
         """A short cut for a batch of one row, to the same result. If there is none, return False."""
         return False
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Run one epoch over a batch, carrying on from the current weights.
-
-        `n_iter_`, `history_` and `converged_` describe this batch alone.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix of shape (rows, features)
-        y : array of shape (rows,)
-        classes : array, optional
-            Every label that will occur. Needed on the first call only.
-        sample_weight : array of shape (rows,), optional
-        """
-        with self._fitting():
-            if self.class_weight == "balanced":
-                raise InputError(
-                    Setting("class_weight", "balanced"),
-                    " needs all the labels, and partial_fit sees one batch at a time. Pass a dict from label "
-                    'to weight instead. sklearn.utils.compute_class_weight("balanced", classes=classes, '
-                    "y=labels) gives the weights, from all labels or a large sample.",
-                )
-            first = not hasattr(self, "classes_")
-            self._expect_classes(list(classes) if isinstance(classes, set | frozenset) else classes, first)
-            matrix = self._matrix(X, reset=first)
-            labels = number_labels(as_labels(y, matrix.shape[0]), self.classes_)
-            if len(block := weighted_block(matrix, labels, sample_weight)):
-                self._begin(matrix.dtype, afresh=not self.__sklearn_is_fitted__())
-                if len(block) > 1 or not self._fit_row(block):
-                    self._fit_batch(InMemory(block))
-        return self
+    def _learn_batch(self, X: Any, y: Any, sample_weight: Any, first: bool) -> None:
+        matrix = self._matrix(X, reset=first)
+        if len(block := weighted_block(matrix, self._labels(y, matrix.shape[0], False), sample_weight)):
+            self._begin(matrix.dtype, afresh=not self.__sklearn_is_fitted__())
+            if len(block) > 1 or not self._fit_row(block):
+                with self._learning(InMemory(block)) as rows:
+                    self._fit_batch(rows)
 
     def require_online(self) -> None:
         if not self._can_go_on():
@@ -163,12 +141,46 @@ class OnlineClassifier(Classifier, OnlineModel):
     def reweigh_past(self) -> None:
         """Count the rows so far as weighing 1 on average. Beside far heavier ones, new rows teach nothing."""
         if self._stats is not None:
-            by_class = self.class_weight if isinstance(self.class_weight, dict) else {}
-            totals = [self._stats.n_rows * by_class.get(label, 1.0) for label in self.classes_.tolist()]
+            totals = [self._stats.n_rows * weight for weight in self._class_weight_range()]
             self._weight_seen = float(np.clip(self._weight_seen, min(totals), max(totals)))
+
+    def _class_weight_range(self) -> list[float]:
+        return [1.0]
 
     def keep_score_scale(self, earlier: Self) -> None:
         """Give scores on the scale of the `earlier` model that this grew from, so that a threshold holds."""
+
+
+class OnlineClassifier(Classifier, OnlineLearner):
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Run one epoch over a batch, carrying on from the current weights.
+
+        `n_iter_`, `history_` and `converged_` describe this batch alone.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (rows, features)
+        y : array of shape (rows,)
+        classes : array, optional
+            Every label that will occur. Needed on the first call only.
+        sample_weight : array of shape (rows,), optional
+        """
+        with self._fitting():
+            if self.class_weight == "balanced":
+                raise InputError(
+                    Setting("class_weight", "balanced"),
+                    " needs all the labels, and partial_fit sees one batch at a time. Pass a dict from label "
+                    'to weight instead. sklearn.utils.compute_class_weight("balanced", classes=classes, '
+                    "y=labels) gives the weights, from all labels or a large sample.",
+                )
+            first = not hasattr(self, "classes_")
+            self._expect_classes(list(classes) if isinstance(classes, set | frozenset) else classes, first)
+            self._learn_batch(X, y, sample_weight, first)
+        return self
+
+    def _class_weight_range(self) -> list[float]:
+        by_class = self.class_weight if isinstance(self.class_weight, dict) else {}
+        return [by_class.get(label, 1.0) for label in self.classes_.tolist()]
 
     def _expect_classes(self, classes: Any, first: bool) -> None:
         if first and classes is None:

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from rosenblatt.errors import warn_caller
 from rosenblatt.kernels.classic import Counts
 from rosenblatt.matrices import explain_non_finite
-from rosenblatt.models.base.online import OnlineClassifier
+from rosenblatt.models.base.online import OnlineClassifier, OnlineLearner
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.loop import Checkpoint, Run, history_of_one_row, run_to_stop
 from rosenblatt.training.progress import Callback, reporter
@@ -23,7 +23,7 @@ class Train(Protocol):
         """Run a rule over the rows until it is time to stop."""
 
 
-class RuleClassifier(OnlineClassifier):
+class RuleModel(OnlineLearner):
     """A subclass says when to stop, builds its rule, and picks the weights to keep."""
 
     verbose: bool
@@ -115,3 +115,7 @@ class RuleClassifier(OnlineClassifier):
         run = run_to_stop(rule, epochs, stopping, report, self._epochs_seen, checkpoint)
         self._epochs_seen += len(run.counts)
         return run
+
+
+class RuleClassifier(OnlineClassifier, RuleModel):
+    pass

@@ -48,11 +48,13 @@ def declared(model: type, part: str) -> Iterator[tuple[str, str, Form]]:
             yield (name, *form) if isinstance(form, tuple) else (name, name, form)
 
 
-def restore(model: Any, parts: dict[str, dict[str, Any]]) -> None:
+def restore(model: Any, parts: dict[str, dict[str, Any]], is_numeric: bool) -> None:
     """Set the attributes from the parts of a model file. Raise ValueError if they do not fit together."""
-    axes: Axes = {}
+    axes: Axes = {"scores": 1} if is_numeric else {}
     for part, values in parts.items():
         for name, attribute, form in declared(type(model), part):
+            if is_numeric and form is classes:  # a loaded model declares them whatever its target
+                continue
             try:
                 setattr(model, attribute, form(values[name], axes))
             except (TypeError, ValueError) as error:
@@ -118,7 +120,7 @@ def fields(build: Callable[..., Any], **forms: Form) -> Form:
 def classes(value: Any, axes: Axes) -> np.ndarray:
     if len(array("classes")(value, axes)) < 2:
         raise ValueError("has fewer than two classes")
-    axes["scores"] = count_scores(len(value))
+    count("scores")(count_scores(len(value)), axes)
     return value
 
 

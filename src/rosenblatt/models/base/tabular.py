@@ -11,13 +11,13 @@ from rosenblatt.features import Features
 from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.messages import Setting
 from rosenblatt.models.base import saved
+from rosenblatt.models.base.estimator import Supervised
 from rosenblatt.models.base.levels import Levels
-from rosenblatt.models.base.probabilities import LogOddsClassifier
 from rosenblatt.training.association.inputs import refuse_infinity
 from rosenblatt.training.sources import Source
 
 
-class TabularClassifier(LogOddsClassifier):
+class TabularModel(Supervised):
     _saved = saved.LEVELS
     _reads_features = True
     least_gap_share = 0.0  # a unit can use even one gap
@@ -30,7 +30,7 @@ class TabularClassifier(LogOddsClassifier):
         return tags
 
     def fit_source(
-        self, source: Source, classes: np.ndarray, features: Features | None = None, **how: Any
+        self, source: Source, classes: np.ndarray | None, features: Features | None = None, **how: Any
     ) -> Any:
         if not (self.categorical_features is None or isinstance(self.categorical_features, str)):
             raise InputError(

@@ -2,7 +2,8 @@
 
 import importlib
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from rosenblatt.models.base.settings import (
@@ -18,6 +19,8 @@ from rosenblatt.models.base.settings import (
     one_of,
 )
 
+ONLY_FOR_CLASSES = ("class_weight", "loss", "margin")
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -31,7 +34,10 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Entry:
-    """The class `class_name` lives in `rosenblatt.models.<name>`, and model files know it by that name."""
+    """The class `class_name` lives in `rosenblatt.models.<name>`, and model files know it by that name.
+
+    A classifier may have a `regressor`, which the same name stands for when the target is a number.
+    """
 
     name: str
     class_name: str
@@ -42,6 +48,9 @@ class Entry:
     public: bool = True
     loader: str = ""
     """The key in `LOADERS` of what builds its predictor from a file, without scikit-learn."""
+    regressor: str = ""
+    """The name of its class, which lives in `rosenblatt.models.regressors.<name>`."""
+    is_numeric: bool = False
 
     _passed: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -53,8 +62,20 @@ class Entry:
                 if isinstance(value, Hashable):  # a list or a dict can change
                     self._passed[name] = value
 
+    @cached_property
+    def for_numbers(self) -> "Entry":
+        """That of the `regressor`, which has all the same parameters but those about classes."""
+        parameters = {name: own for name, own in self.parameters.items() if name not in ONLY_FOR_CLASSES}
+        return replace(
+            self, class_name=self.regressor, parameters=parameters, records_updates=False, is_numeric=True
+        )
+
+    @property
+    def module(self) -> str:
+        return f"models.{'regressors.' * self.is_numeric}{self.name}"
+
     def load(self) -> Any:
-        return getattr(importlib.import_module(f"rosenblatt.models.{self.name}"), self.class_name)
+        return getattr(importlib.import_module(f"rosenblatt.{self.module}"), self.class_name)
 
 
 _SHARED = {

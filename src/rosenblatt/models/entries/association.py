@@ -21,4 +21,5 @@ ENTRY = Entry(
         "depth": Parameter(_auto_or_up_to(8), "Tests in each group, or auto.", "N"),
     },
     loader="units",
+    regressor="AssociationRegressor",
 )

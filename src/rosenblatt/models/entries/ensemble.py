@@ -8,4 +8,5 @@ ENTRY = Entry(
     "Association units and a network for tables: the most accurate",
     shared("categorical_features", "n_jobs", "class_weight", "random_state", "verbose"),
     loader="ensemble",
+    regressor="EnsembleRegressor",
 )

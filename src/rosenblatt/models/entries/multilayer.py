@@ -41,4 +41,5 @@ ENTRY = Entry(
         **shared("class_weight"),
         "loss": Parameter(one_of("cross_entropy", "squared"), "cross_entropy or squared.", "NAME"),
     },
+    regressor="MultilayerRegressor",
 )

@@ -25,4 +25,5 @@ ENTRY = Entry(
     },
     records_updates=True,
     loader="line",
+    regressor="LinearRegressor",
 )

@@ -69,7 +69,11 @@ def parse_new(table: Table, encoding: Encoding, classes: Sequence[str], shown: S
             column = replace(column, dates=shown.orders[column.name])
         columns.append(with_both_spellings(_overridden(column, options, schema.order), table))
     table, target = _by_codes_or_labels(table, schema.target, classes)
-    named_na = [code for code in options.na if not looks_numeric(code)]
+    if target.is_numeric and target.name in table.names:
+        target = replace(
+            target, decimal=options.decimal or settled_mark(table, target, shown.marks.get(target.name))
+        )
+    named_na = [code for code in options.na if target.is_numeric or not looks_numeric(code)]
     target = with_both_spellings(_overridden(target, replace(options, na=named_na), schema.order), table)
     return parse(table, replace(schema, columns=tuple(columns), target=target))
 

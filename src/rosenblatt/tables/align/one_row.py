@@ -37,7 +37,7 @@ class RowEncoder:
         # Any other decimal mark in one cell can change how the next is read.
         self._stands_alone = _AT_MOST_A_POINT if all(own.decimal == "." for own in numbers) else _UNMARKED
         self._columns = [
-            (span.start, column.kind == "number", not column.na and column.symbol != "%")
+            (span.start, column.kind == "number", not column.na and column.symbol != "%", column.limits)
             for column, _, span in encoding.spans
         ]
         self._keys: dict[tuple[Any, ...], list[Any] | None] = {}
@@ -56,7 +56,7 @@ class RowEncoder:
             return None
         features: Features = []
         notices: list[str] = []
-        for position, (key, (first, is_number, is_itself)) in enumerate(
+        for position, (key, (first, is_number, is_itself, limits)) in enumerate(
             zip(keys, self._columns, strict=True)
         ):
             value = row[key]
@@ -64,7 +64,8 @@ class RowEncoder:
                 is_text = type(value) is str
                 if is_text and not self._stands_alone.fullmatch(value):
                     return None
-                if is_itself and (_PLAIN.fullmatch(value) if is_text else _is_plain_number(value)):
+                is_plain = is_itself and (_PLAIN.fullmatch(value) if is_text else _is_plain_number(value))
+                if is_plain and (not limits or limits[0] <= float(value) <= limits[1]):
                     features.append((first, float(value)))
                     continue
             value = as_cell(value)

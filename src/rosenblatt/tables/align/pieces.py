@@ -66,6 +66,7 @@ class AlignedPieces:
     def _with_shown(self) -> Iterator[tuple[Table, Shown]]:
         """Each piece that has rows, with what the first rows of its file show."""
         schema, shown, has_rows = self._encoding.schema, None, False
+        columns = (*schema.columns, *[schema.target] * self._labelled)
         waiting: list[tuple[Table, Table]] = []
         for table in self._tables:
             self.source = self.source or table.source
@@ -74,7 +75,7 @@ class AlignedPieces:
                 waiting.append((table, under_model_names(table, schema, notices, self._labelled)))
             self._notices |= {(table.source, notice): None for notice in notices}
             if shown is None and (table.ends_file or sum(len(own) for own, _ in waiting) >= OPENING_ROWS):
-                shown = Shown.of([renamed for _, renamed in waiting], schema.columns)
+                shown = Shown.of([renamed for _, renamed in waiting], columns)
             while waiting and shown is not None:
                 has_rows = True
                 yield waiting.pop(0)[0], shown
@@ -115,6 +116,7 @@ class _CellCounts:
     unseen: int = 0
     respelled: int = 0
     in_utc: int = 0
+    wild: int = 0
     unseen_values: set[str] = field(default_factory=set)
     respelling: str = ""
 
@@ -138,6 +140,7 @@ class _CellCounts:
             missing -= len(unseen)
         elif self.encoder.date_parts and column.zones and 0 not in column.zones and rows.offsets is not None:
             self.in_utc += int((rows.offsets[column.name] == 0).sum())
+        self.wild += column.tamed(values).null_count() - values.null_count()
         self.missing += missing
         self.unseen += len(unseen)
         if len(unseen) and len(self.unseen_values) < MOST_UNSEEN_KEPT:
@@ -148,6 +151,7 @@ class _CellCounts:
             (self.respelled, f"respelled ({self.respelling})"),
             (self.unseen, f"unseen ({listed(sorted(self.unseen_values), 3)})"),
             (self.in_utc, "in UTC (training had local clocks, and the hour counts as written)"),
+            (self.wild, "wild (far beyond the training rows, and taken as missing)"),
             (self.missing, "missing"),
         ]
         return ", ".join(f"{count:,} {words}" for count, words in parts if count)

@@ -254,7 +254,7 @@ class Encoding:
         ones = []
         for column, encoder, span in self.spans:
             if column.is_numeric:
-                numbers.update(enumerate(encoder.numbers(rows.values[column.name]), span.start))
+                numbers.update(enumerate(encoder.numbers(column.tamed(rows.values[column.name])), span.start))
             if (first := span.start + encoder.n_numbers(column)) < span.stop:
                 row, offset = encoder.ones(rows.as_written(column.name))
                 ones.append((row, first + offset))

@@ -12,7 +12,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, listed, quoted
 from rosenblatt.tables.encode.spelling import as_number, natural_order, positions, respellings
 
-LabelType = Literal["text", "integer", "float", "boolean"]
+LabelType = Literal["text", "integer", "float", "boolean", "quantity"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Labels:
     names: tuple[str, ...]
     """In the estimator's order. With two, positive scores favour the second."""
     type: LabelType = "text"
-    """What a data frame holds them as."""
+    """What a data frame holds them as. A numeric target is a "quantity", and has no names."""
     rest: tuple[str, ...] = ()
     """The labels that the first class stands for, when one class was trained against the rest."""
 
@@ -42,6 +42,10 @@ class Labels:
         return cls(names, "text" if text else _type_of(names))
 
     @property
+    def is_numeric(self) -> bool:
+        return self.type == "quantity"
+
+    @property
     def known(self) -> tuple[str, ...]:
         """Every label of the training rows."""
         return (*self.rest, self.names[1]) if self.rest else self.names
@@ -56,9 +60,14 @@ class Labels:
         return np.array([(int if self.type == "integer" else float)(name) for name in self.names])
 
     def codes(self, labels: pl.Series) -> np.ndarray:
-        """The class of each label, or -1 where it is missing or was never seen."""
+        """The class of each label, or -1 where it is missing or was never seen. A quantity is itself."""
+        if self.is_numeric:
+            return labels.to_numpy()
         found = positions(labels, self.known)
         return np.where(found < 0, -1, found == len(self.rest)) if self.rest else found
+
+
+QUANTITY = Labels((), "quantity")
 
 
 def _type_of(names: tuple[str, ...]) -> LabelType:

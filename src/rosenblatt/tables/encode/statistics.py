@@ -31,7 +31,7 @@ class ColumnStatistics:
 
     @classmethod
     def of(cls, rows: Rows, column: Column, labels: pl.Series | None, all_bytes: int) -> Self:
-        values = rows.values[column.name]
+        values = column.tamed(rows.values[column.name])
         if column.kind == "date" and values.count():
             parts, bounds = (
                 count_parts(rows.as_written(column.name)),
@@ -73,13 +73,14 @@ class Statistics:
     @classmethod
     def of(cls, rows: Rows, schema: Schema, text_bytes: Counter[str] | None = None) -> Self:
         """`text_bytes` gives the size of each column in the whole table, which `rows` are a piece of."""
+        classes = None if rows.labels is None else schema.target.as_classes(rows.labels)
         # Thousands of idle words would let a model learn its rows by heart, and neglect the other columns.
-        labels = rows.labels if len(schema.columns) > 1 else None
+        labels = classes if len(schema.columns) > 1 else None
         sizes = text_bytes or Counter()
         columns = tuple(
             ColumnStatistics.of(rows, column, labels, sizes[column.name]) for column in schema.columns
         )
-        return cls(len(rows), columns, Counter() if rows.labels is None else count_values(rows.labels))
+        return cls(len(rows), columns, Counter() if classes is None else count_values(classes))
 
     @classmethod
     def of_nothing(cls, schema: Schema) -> Self:

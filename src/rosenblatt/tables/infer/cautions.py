@@ -23,7 +23,12 @@ FAR_SHORT = 0.5  # shared among the deciding columns: where several do, the clas
 def cautions(table: Table, schema: Schema, rows: Rows) -> list[str]:
     """Look over `rows`, which were parsed from `table`."""
     notices: list[str] = []
-    numbers = [rows.values[column.name] for column in schema.columns if column.kind == "number"]
+    numbers = [column.tamed(rows.values[column.name]) for column in schema.columns if column.kind == "number"]
+    for column in schema.columns:
+        values = rows.values[column.name]
+        if column.limits and len(wild := values.filter(~values.is_between(*column.limits))):
+            notice = f"{quoted(column.name)} has wild values such as {wild[0]:.15g}, which count as missing"
+            notices.append(Message(notice, override(Setting("keep", [column.name])), "."))
     found = zip(numbers, by_column(_extreme_value, numbers, len(rows)), strict=True)
     extremes = {values.name: extreme for values, extreme in found if extreme is not None}
     spelled_missing: dict[str, list[str]] = {}
@@ -65,7 +70,7 @@ def leak_notices(source: str, schema: Schema, rows: Rows) -> list[str]:
     # In random order, so that a file sorted by class does not make neighbours of rows that tie.
     sample = rows.take(np.random.default_rng(0).choice(len(rows), min(len(rows), SAMPLE_ROWS), replace=False))
     assert sample.labels is not None
-    labels = sample.labels.rank("dense").to_numpy() - 1
+    labels = schema.target.as_classes(sample.labels).rank("dense").to_numpy() - 1
     if np.count_nonzero(np.bincount(labels) >= FEWEST_OF_A_CLASS) < 2:
         return []
     found = {column.name: _alone(sample.values[column.name], labels) for column in columns}
@@ -75,10 +80,11 @@ def leak_notices(source: str, schema: Schema, rows: Rows) -> list[str]:
         others, default=0
     ) > FAR_SHORT / len(deciding):
         return []
+    what = "target" if schema.target.is_numeric else "class"
     is_category = {column.name: column.kind == "category" for column in columns}
     return [
         Message(
-            f"{source}: {quoted(name)} alone all but decides the class. If it is filled in afterwards, "
+            f"{source}: {quoted(name)} alone all but decides the {what}. If it is filled in afterwards, "
             "that is a leak, and new rows will do far worse: pass ",
             Setting("drop", [name]),
             Message(

@@ -60,8 +60,7 @@ def guess_schema(
     for position, name in enumerate(table.names):
         if name != target.name and roles.get(name) not in ("drop", "group"):
             (empty if name not in roles and _is_overflow(table, position) else names).append(name)
-    # Whoever stored numbers as numbers meant the strings as strings. A time has to put rows in order, though.
-    declared = table.has_types and any(dtype.is_numeric() for dtype in table.cells.dtypes)
+    declared = _declares_strings(table)  # a time has to put rows in order, though
     time = None if options.time is None else table.find(options.time)
     guesses = each_column(
         lambda column: _guess(table, column, roles.get(column.name), declared and column.name != time),
@@ -106,7 +105,10 @@ def _roles(table: Table, target: Column, options: ColumnOptions) -> dict[str, st
     for role in ("drop", "group", "keep", "numeric", "categorical", "text"):
         refs = getattr(options, role)
         for name in map(table.find, refs if role != "group" else [] if refs is None else [refs]):
-            if name == target.name and role not in ("categorical", "keep"):
+            if name == target.name and role not in (
+                "numeric" if target.is_numeric else "categorical",
+                "keep",
+            ):
                 raise InputError(
                     f"{quoted(name)} is the target, so ", Setting(role), " does not apply to it."
                 )
@@ -115,6 +117,18 @@ def _roles(table: Table, target: Column, options: ColumnOptions) -> dict[str, st
                 raise InputError(f"{quoted(name)} is given to both ", both, ". Choose one.")
             roles[name] = role
     return roles
+
+
+def as_quantity(table: Table, target: Column, forced: bool, notices: list[str]) -> Column | None:
+    """The target as a column of numbers, unless it would not be read as one if it were a feature."""
+    target = replace(target, na=codes_by_column(table.options.na, table.names)(target.name))
+    guess = _guess(table, target, "numeric" if forced else None, _declares_strings(table))
+    return _settle_numbers(table, [guess], notices)[0] if guess.column.kind == "number" else None
+
+
+def _declares_strings(table: Table) -> bool:
+    """Whoever stored numbers as numbers meant the strings as strings."""
+    return table.has_types and any(dtype.is_numeric() for dtype in table.cells.dtypes)
 
 
 def _guess(table: Table, column: Column, role: str | None, declared: bool) -> ColumnGuess:

@@ -7,6 +7,7 @@ import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, counted, quoted
+from rosenblatt.tables.align.wild import find_limits
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import usual_spellings
 from rosenblatt.tables.encode.statistics import Statistics, count_values
@@ -19,7 +20,7 @@ from rosenblatt.tables.options import ColumnOptions, ReadOptions
 from rosenblatt.tables.parse.references import with_lists_split
 from rosenblatt.tables.parse.rows import Rows, parse, parse_for_training
 from rosenblatt.tables.read.reading import read_table
-from rosenblatt.tables.schema import Schema
+from rosenblatt.tables.schema import Column, Schema
 from rosenblatt.tables.table import Hints, Table
 
 
@@ -58,11 +59,12 @@ def read_labelled(
     columns: ColumnOptions | None = None,
     *,
     for_holdout: bool = True,
+    may_regress: bool = False,
 ) -> Labelled:
     """Read `data`, choose its target, and guess and parse its other columns.
 
     Without `for_holdout`, no accuracy is to be estimated: no groups are guessed, and a column that counts
-    the rows under a name of its own is simply kept.
+    the rows under a name of its own is simply kept. Unless it `may_regress`, a continuous target is refused.
 
     Examples
     --------
@@ -74,7 +76,7 @@ def read_labelled(
     table = read_table(data, reading, hints_for_training(columns))
     notices = list(table.notices)
     columns = with_declared_roles(with_lists_split(columns, table.names), table, notices)
-    target, labels = choose_target(table, columns, notices)
+    target, labels = choose_target(table, columns, notices, may_regress)
     if labels.has_nulls():
         table = table.filter(labels.is_not_null().to_numpy())
     known = labels.drop_nulls()
@@ -83,8 +85,10 @@ def read_labelled(
         for_holdout and columns.time is None,
         _with_weight_and_time(columns, table, target.name),
     )
-    schema, values = guess_schema(table, target, known, wider, notices, guard_holdout)
+    schema, values = guess_schema(table, target, target.as_classes(known), wider, notices, guard_holdout)
     schema = _set_apart(schema, values, columns, table)
+    if target.is_numeric:
+        schema = _with_limits(schema, values, known, set(map(table.find, columns.keep)))
     if schema.indices:
         rows = parse(table, schema)
     else:
@@ -100,6 +104,17 @@ def read_labelled(
     return Labelled(
         table.source, table.line_word, schema, weighted, labels.null_count(), text_labels, (*notices,)
     )
+
+
+def _with_limits(schema: Schema, values: pl.DataFrame, targets: pl.Series, kept: set[str]) -> Schema:
+    """What counts time may grow without end, so it has none."""
+
+    def limited(column: Column) -> Column:
+        if column.kind != "number" or column.name in kept or column == schema.time:
+            return column
+        return replace(column, limits=find_limits(values[column.name], targets.to_numpy()))
+
+    return replace(schema, columns=tuple(map(limited, schema.columns)))
 
 
 def weightless_notices(source: str, n_rows: int) -> list[str]:

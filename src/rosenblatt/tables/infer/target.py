@@ -1,6 +1,6 @@
 """Choose the column of labels, and refuse one that cannot be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Message, Setting, counted, joined, listed, override, quoted
 from rosenblatt.tables import limits
+from rosenblatt.tables.infer.columns import as_quantity
 from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.options import ColumnOptions
 from rosenblatt.tables.parse.cells import MISSING, as_text, spread
@@ -17,6 +18,7 @@ from rosenblatt.tables.parse.value_labels import with_both_spellings
 from rosenblatt.tables.read.trimming import is_blank
 from rosenblatt.tables.schema import Column, codes_for
 from rosenblatt.tables.table import Table, name_key
+from rosenblatt.training.validation.agreement import band_limits
 
 MANY_CLASSES = 20
 _ONE_LABEL = "That is several labels a row. Give each label a column of yes and no, and train on each"
@@ -39,7 +41,7 @@ class Unlabelled:
         spelled = set(as_text(table.cells[labels.name]).filter(labels.is_null()).drop_nulls())
         row = labels.is_null().arg_true()[0]
         first, file = f"{table.line_word} {table.lines[row]}", table.file_of(row)
-        spellings = frozenset(spelled & set(MISSING) - {""})
+        spellings = frozenset(spelled & set(MISSING) - {""} if labels.dtype == pl.String else ())
         return cls(labels.null_count(), first if file == source else f"{first} of {file}", spellings)
 
     def __add__(self, other: Self) -> Self:
@@ -57,8 +59,10 @@ class Unlabelled:
         return [notice] if self.count else []
 
 
-def choose_target(table: Table, options: ColumnOptions, notices: list[str]) -> tuple[Column, pl.Series]:
-    """The column, and its labels with null for a missing one."""
+def choose_target(
+    table: Table, options: ColumnOptions, notices: list[str], may_regress: bool
+) -> tuple[Column, pl.Series]:
+    """The column, and its labels with null for a missing one. Unless it `may_regress`, they are classes."""
     if not table.names:
         raise InputError(f"{table.source} has no column of labels. Fit an estimator on it directly.")
     if options.target is not None:
@@ -83,15 +87,50 @@ def choose_target(table: Table, options: ColumnOptions, notices: list[str]) -> t
     if table.cells[name].dtype in (pl.List, pl.Array):
         raise InputError(f"{table.source}: the target {quoted(name)} holds lists. {_ONE_LABEL}.")
     target = as_declared(with_both_spellings(target, table), table)
+    forced = name in map(table.find, options.categorical) or options.task == "classification"
+    if options.task == "regression":
+        if forced or not may_regress:
+            cause = Message(Setting("categorical"), " names the target") if forced else "this needs classes"
+            raise InputError(Setting("task", "regression"), " does not apply, since ", cause, ".")
+        if (quantity := as_quantity(table, target, True, notices)) is None:
+            raise InputError(f"{table.source}: the target {quoted(name)} holds no numbers to predict.")
+        return _numeric_target(table, quantity, notices)
     labels = parse_column(table, target)
-    forced = name in map(table.find, options.categorical)
     distinct = labels.drop_nulls().unique().sort()
+    may_be_quantity = may_regress and not forced and _is_continuous(labels, distinct, options.target is None)
+    if may_be_quantity and (quantity := as_quantity(table, target, False, notices)):
+        notice = f"{table.source}: the target {quoted(name)} looks continuous, so it is predicted as a number"
+        notices.append(Message(notice, override(Setting("task", "classification")), "."))
+        return _numeric_target(table, quantity, notices)
     if problem := _problem(labels, distinct, guessed=options.target is None, forced=forced):
-        raise InputError(
-            f"{table.source}: the target {quoted(name)} ", problem, ". ", _suggestion(table, name)
-        )
+        cure = Message("If they are quantities, pass ", Setting("task", "regression"), ". ")
+        problem = Message(f"{table.source}: the target {quoted(name)} ", problem, ". ")
+        raise InputError(problem, cure if may_be_quantity else "", _suggestion(table, name))
     notices += _label_notices(table, labels, distinct.to_list())
     return target, labels
+
+
+def _numeric_target(table: Table, target: Column, notices: list[str]) -> tuple[Column, pl.Series]:
+    numbers = parse_column(table, target)
+    if not numbers.count():
+        raise InputError(f"{table.source}: the target {quoted(target.name)} is empty.")
+    if not table.is_sample:
+        notices += Unlabelled.of(table, numbers, table.source).notices(table.source)
+    return replace(target, bands=tuple(band_limits(numbers.drop_nulls().to_numpy()).tolist())), numbers
+
+
+def _as_numbers(distinct: pl.Series) -> pl.Series | None:
+    """Some of the labels, if nearly all are numbers."""
+    head = spread(distinct, 2 * limits.MAX_CLASSES)
+    numbers = parse_numbers(head, ".").fill_null(parse_numbers(head, ","))
+    return numbers if numbers.count() > 0.9 * len(head) else None
+
+
+def _is_continuous(labels: pl.Series, distinct: pl.Series, guessed: bool) -> bool:
+    if (guessed and 2 * labels.count() < len(labels)) or (numbers := _as_numbers(distinct)) is None:
+        return False
+    many = len(distinct) > min(max(MANY_CLASSES, labels.count() / 5), limits.MAX_CLASSES)
+    return many or (len(distinct) > 2 and (numbers % 1 != 0).any())
 
 
 def _problem(labels: pl.Series, distinct: pl.Series, guessed: bool, forced: bool) -> str | None:
@@ -99,15 +138,13 @@ def _problem(labels: pl.Series, distinct: pl.Series, guessed: bool, forced: bool
     if not present or (guessed and 2 * present < len(labels)):
         return f"is {'mostly ' if present else ''}empty"
     head = spread(distinct, 2 * limits.MAX_CLASSES)
-    numbers = parse_numbers(head, ".").fill_null(parse_numbers(head, ","))
-    numeric = numbers.count() > 0.9 * len(head)
+    numeric, continuous = _as_numbers(distinct) is not None, _is_continuous(labels, distinct, guessed)
     if not forced and (example := _list_of_labels(head.to_list(), ";|" if numeric else ";|,")):
         cure = Setting("categorical", [labels.name])
         return Message(
             f"holds lists such as {quoted(example)}. {_ONE_LABEL}. If each list is a class, pass ", cure
         )
-    many = len(distinct) > MANY_CLASSES and len(distinct) > present / (5 if numeric else 2)
-    continuous = numeric and (many or (len(distinct) > 2 and (numbers % 1 != 0).any()))
+    many = len(distinct) > max(MANY_CLASSES, present / 2)
     summary = f"{len(distinct):,} different values in {counted(present, 'row')}, such as {listed(head[:3])}"
     if len(distinct) > limits.MAX_CLASSES:
         looks = "looks continuous: it has" if numeric else "has"

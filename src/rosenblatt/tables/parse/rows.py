@@ -36,7 +36,8 @@ class Rows:
     """Typed rows.
 
     `values` has a column for each of the schema's: floats or strings, and null where a cell is missing.
-    `labels` are strings, null where missing. `sparse` stands in for `values` in LIBSVM data.
+    `labels` are strings or, for a numeric target, floats, with null where missing.
+    `sparse` stands in for `values` in LIBSVM data.
     `groups` has the same number for the rows of one group, where the schema names a column of groups.
     `weights` and `times` are there likewise. Dates are in UTC, and `offsets` has the hours by which their
     clocks were ahead of it, for the columns that have zones.

@@ -18,7 +18,7 @@ from rosenblatt.predictors.categories import OTHER, Categories, FoldSums, keys_o
 from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.sources import Source
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.copies import hash_halves
 from rosenblatt.training.validation.splitting import scrambled
 
@@ -37,11 +37,12 @@ class FoldedCategories:
     categories: Categories
     sums: np.ndarray
     salts: np.ndarray
+    is_numeric: bool
     scores: np.ndarray | None = None
     row_weight: float = 1.0
 
     @classmethod
-    def of(cls, source: Source, features: Features | None, target: Classes) -> "FoldedCategories | None":
+    def of(cls, source: Source, features: Features | None, target: Target) -> "FoldedCategories | None":
         """None if there are no statistics worth having."""
         if features is None or not features.are("level").any():
             return None
@@ -51,7 +52,9 @@ class FoldedCategories:
         categories, scores = chosen
         sums = reduce(operator.add, source.scan(partial(_sums, categories, scores, target, salts)))
         row_weight = source.shape[0] / sums[0, :, : categories.ends[0] + 1, -1].sum()
-        folded = cls(categories, (row_weight * sums).astype(np.float32), salts, scores, row_weight)
+        folded = cls(
+            categories, (row_weight * sums).astype(np.float32), salts, target.is_numeric, scores, row_weight
+        )
         total = folded._total
         return replace(folded, categories=replace(categories, values=folded._estimates(total, total[:, -1])))
 
@@ -62,14 +65,15 @@ class FoldedCategories:
         places = places + len(self.categories.keys) * folds[-1][:, None]
         return values.reshape(-1, values.shape[2]).take(places, axis=0).reshape(len(block), -1)
 
-    def statistics_apart(self, block: Block, held: np.ndarray, target: Classes) -> np.ndarray:
+    def statistics_apart(self, block: Block, held: np.ndarray, target: Target) -> np.ndarray:
         """For a fit that is judged on the block's `held` rows: their labels reach none of the others.
 
         Or it would learn them by heart: rows with one level and one statistic have folds with the same sum.
         """
         assert self.scores is not None
         of_held = _sums(self.categories, self.scores, target, self.salts, held_rows := block.take(held))
-        apart = replace(self, sums=np.maximum(self.sums - (self.row_weight * of_held).astype(np.float32), 0))
+        sums = self.sums - (self.row_weight * of_held).astype(np.float32)
+        apart = replace(self, sums=sums if self.is_numeric else np.maximum(sums, 0))
         apart._out_of_fold[..., -1] = self._out_of_fold[..., -1]  # the counts tell of no label
         found = apart.statistics(block)
         found[held] = self.statistics(held_rows)
@@ -85,9 +89,15 @@ class FoldedCategories:
         total, values = self._total, self.categories.values
         means = total[:, :-1].sum(axis=0) / total[:, -1].sum()
         squares = np.add.reduceat(total[:, -1:] * np.square(values[:, :-1] - means), self._starts)
-        spreads = np.sqrt(squares * len(squares) / total[:, -1].sum()) / np.maximum(means * (1 - means), 0.01)
+        spreads = np.sqrt(squares * len(squares) / total[:, -1].sum()) / np.maximum(
+            self._variances(means), 0.01
+        )
         first, second = self.categories.lookups.T
         return np.c_[spreads, np.where(first == second, 0.0, np.nan)].ravel()
+
+    def _variances(self, means: np.ndarray) -> np.ndarray:
+        """Of the truth for each score. Numbers are in standard units."""
+        return np.ones(1) if self.is_numeric else means * (1 - means)
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -124,7 +134,7 @@ class FoldedCategories:
         sums, counts, starts = self._total[:, :-1], self._total[:, -1], self._starts
         n_rows, means = counts.sum() / len(starts), sums.sum(axis=0) / counts.sum()
         deviations = np.square(sums - counts[:, None] * means).sum(axis=1) / np.where(counts > 0, counts, 1)
-        chi_square = np.add.reduceat(deviations, starts) / max((means * (1 - means)).sum(), 1e-9)
+        chi_square = np.add.reduceat(deviations, starts) / max(self._variances(means).sum(), 1e-9)
         n_levels, squares = (np.add.reduceat(own, starts) for own in (1.0 * (counts > 0), counts**2))
         between = (chi_square - n_levels + 1) / np.maximum(n_rows - squares / n_rows, 1)
         priors = np.clip((1 - between) / np.maximum(between, 1e-9), *TUNING.prior_level_rows)
@@ -132,7 +142,14 @@ class FoldedCategories:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Leaves out what is cached."""
-        return FoldedCategories, (self.categories, self.sums, self.salts, self.scores, self.row_weight)
+        return FoldedCategories, (
+            self.categories,
+            self.sums,
+            self.salts,
+            self.is_numeric,
+            self.scores,
+            self.row_weight,
+        )
 
 
 def _folds(block: Block, salts: np.ndarray) -> np.ndarray:
@@ -142,25 +159,31 @@ def _folds(block: Block, salts: np.ndarray) -> np.ndarray:
 
 
 def _sums(
-    categories: Categories, scores: np.ndarray, target: Classes, salts: np.ndarray, block: Block
+    categories: Categories, scores: np.ndarray, target: Target, salts: np.ndarray, block: Block
 ) -> np.ndarray:
     places, shape = (
         categories.places(block.matrix),
         (TUNING.n_category_folds, len(categories.keys), len(scores) + 1),
     )
     truth = target.truth(block.labels)[:, scores]
-    kinds = np.where(truth.any(axis=1), truth.argmax(axis=1), len(scores))
-    weights = None if block.weights is None else np.tile(block.weights, len(places))
-    cells = ((places + shape[1] * folds) * shape[2] + kinds for folds in _folds(block, salts))
-    sums = np.array(
-        [np.bincount(own.ravel(), weights, np.prod(shape)).reshape(shape) for own in cells], float
-    )
+    cells = (places + shape[1] * _folds(block, salts)[:, None]) * shape[2]
+
+    def totals(kinds: np.ndarray | int, amounts: np.ndarray | None) -> np.ndarray:
+        tiled = None if amounts is None else np.tile(amounts, len(places))
+        found = [np.bincount((own + kinds).ravel(), tiled, np.prod(shape)) for own in cells]
+        return np.array(found, float).reshape(-1, *shape)
+
+    if target.is_numeric:
+        return totals(0, block.labels * (1 if block.weights is None else block.weights)) + totals(
+            1, block.weights
+        )
+    sums = totals(np.where(truth.any(axis=1), truth.argmax(axis=1), len(scores)), block.weights)
     sums[..., -1] = sums.sum(axis=-1)
     return sums
 
 
 def _choose_lookups(
-    features: Features, target: Classes, salts: np.ndarray, block: Block
+    features: Features, target: Target, salts: np.ndarray, block: Block
 ) -> tuple[Categories, np.ndarray] | None:
     """The categories, as yet with no statistics, and the scores that are to have them."""
     is_level = features.are("level") & (features.columns != features.group_column)  # groups have offsets

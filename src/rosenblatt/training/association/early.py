@@ -43,4 +43,5 @@ class EarlyRows:
         return self.are_enough or len(self.labels) >= 2 * self.fitted
 
     def block(self) -> Block:
-        return Block(self.matrix, self.labels.astype(np.int32), self.weights.astype(np.float64))
+        labels = self.labels.astype(np.float64 if self.labels.dtype.kind == "f" else np.int32)
+        return Block(self.matrix, labels, self.weights.astype(np.float64))

@@ -28,7 +28,7 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.sources import InMemory
 from rosenblatt.training.stopping import StopReason
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation
 from rosenblatt.training.validation.splitting import Fold, Splitter
 
@@ -69,8 +69,8 @@ class PilotRows:
     independence: float
 
     @classmethod
-    def of(cls, block: Block, target: Classes, n_groups: int, seed: int) -> "PilotRows":
-        bits = entr(np.bincount(block.labels) / len(block)).sum() / np.log(2)
+    def of(cls, block: Block, target: Target, n_groups: int, seed: int) -> "PilotRows":
+        bits = 1 if target.is_numeric else entr(np.bincount(block.labels) / len(block)).sum() / np.log(2)
         most = min(
             TUNING.usual_pilot_rows / np.clip(bits, TUNING.usual_pilot_rows / TUNING.most_pilot_rows, 1),
             TUNING.most_pilot_values * len(block) // max(block.matrix.size, 1),

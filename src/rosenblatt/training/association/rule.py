@@ -82,7 +82,7 @@ class UnitRule(MarginRule):
         super().__init__(inputs, steps, past)
         self.wiring, self.gain, self._line_boost = wiring, step_sizes.gain, step_sizes.line_boost
         self._categories = categories
-        self._rates = read_only(find_rates(counts))
+        self._rates = read_only(find_rates(counts)[..., None])
         self.extra_values = len(counts) // 4
         last = lags = np.broadcast_to(np.float32(0), (*counts.shape, self._n_scores))
         if tables is not None:
@@ -91,7 +91,8 @@ class UnitRule(MarginRule):
 
     def visit(self, examples: Any, order: np.ndarray, limit: int) -> VisitCounts:
         tables = learning.Tables(self._extras["unit_weights"], self._extras["unit_lags"], self._rates)
-        moved = min(self._n_scores, 2)  # among many classes, an update moves two scores
+        # Among many classes, an update moves two scores.
+        moved = min(self._n_scores, 2) / self.target.step_factor
         line_gain = self._line_boost * min(TUNING.line_share * self.gain, TUNING.most_line_gain)
         state = self.state._replace(first_step=line_gain / moved / self.inputs.square_length)
         mistakes, updates = learning.run_epoch(examples, state, tables, self.gain / moved, order)

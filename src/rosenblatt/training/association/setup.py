@@ -21,7 +21,7 @@ from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 
 
 def choose_shape(
@@ -62,7 +62,7 @@ class TrainingSetup:
     max_iter: int
 
     @property
-    def target(self) -> Classes:
+    def target(self) -> Target:
         return self.steps.target
 
     def _no_past(self) -> Memory:

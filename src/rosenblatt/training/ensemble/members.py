@@ -13,9 +13,9 @@ from rosenblatt.training.ensemble.inputs import RampRows, choose_inputs
 from rosenblatt.training.ensemble.network import FittedNetwork, fit_networks
 from rosenblatt.training.ensemble.tuning import TUNING
 from rosenblatt.training.network.descent import Objective
-from rosenblatt.training.network.losses import cross_entropy
+from rosenblatt.training.network.losses import cross_entropy, squared
 from rosenblatt.training.progress import Callback
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.blending import LEAST_FACTOR, Validation
 from rosenblatt.training.validation.splitting import Splitter
 
@@ -35,7 +35,7 @@ class Networks:
         cls,
         block: Block,
         features: Features | None,
-        target: Classes,
+        target: Target,
         categories: FoldedCategories | None,
         pilot: PilotRows,
         seed: int,
@@ -55,11 +55,16 @@ class Networks:
             half = splitter.take(held[0]).holdout(0.5, seed)
             judged = half if half.any() else judged
             held = [held[0][judged]]
+        loss, truth = (
+            (squared, target.truth(block.labels).astype(np.float32))
+            if target.is_numeric
+            else (cross_entropy, block.labels)
+        )
         objectives = []
         for own in held:
             apart = None if categories is None else categories.statistics_apart(block, own, target)
             rows = RampRows.of(inputs, block.matrix, apart)
-            objectives.append(Objective(rows, block.labels, weights.astype(np.float32), cross_entropy, 0.0))
+            objectives.append(Objective(rows, truth, weights.astype(np.float32), loss, 0.0))
         fitted = fit_networks(objectives, list(map(splitter.around, held)), constant, seed, report)
         validated = np.concatenate(held)
         own_weights = weights[validated] * splitter.n_independent() / len(block)
@@ -74,9 +79,6 @@ class Networks:
         )
         with_units, with_networks, of_constant = self.validation.blend(scores.transpose(0, 2, 1))[0].tolist()
         parameters = np.array([each.network.parameters for each in self.fitted])
-        first = self.fitted[0].network
-        for weights, biases in map(first.layers_of, parameters):
-            weights[-1] *= with_networks / len(parameters)
-            biases[-1] *= with_networks / len(parameters)
-        networks = TableNetworks(self.inputs, np.array(first.sizes), parameters)
+        sizes = np.array(self.fitted[0].network.sizes)
+        networks = TableNetworks(self.inputs, sizes, parameters).times(with_networks / len(parameters))
         return max(with_units, LEAST_FACTOR - with_networks), networks, of_constant * self.constant

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rosenblatt.scores import log_losses
+from rosenblatt.scores import MOST_LOSS
 from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.ensemble.tuning import TUNING
 from rosenblatt.training.network.descent import Objective, rows_at_once
@@ -66,7 +66,8 @@ def fit_networks(
         for descent, kept, _ in runs:
             descent.run_epoch(kept, batch_size)
         scores = [descent.scores(held) for descent, _, held in runs]
-        loss = float(weights @ log_losses(np.vstack(scores), objective.targets[validated]))
+        losses = objective.loss(np.vstack(scores), objective.targets[validated])[0]
+        loss = float(weights @ np.minimum(losses, MOST_LOSS))
         report(Progress(stage=f"the network: epoch {epoch}, validation loss {loss:.4g}"))
         if not best or loss < lowest * (1 - TUNING.tolerance):
             best = [

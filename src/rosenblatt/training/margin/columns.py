@@ -35,6 +35,12 @@ def _as_if_of(n_rows: int, stats: ColumnStats) -> ColumnStats:
     return replace(stats, n_rows=n_rows, non_zero=stats.non_zero * (n_rows / stats.n_rows))
 
 
+def plain_stats(block: Block) -> ColumnStats:
+    """Estimated from a sample, as it is."""
+    stats = ColumnStats.of(_sample(block.matrix, MEASURED_ROWS))
+    return stats if stats.n_rows == len(block) else _extended(stats, block.matrix)
+
+
 def robust_stats(block: Block, earlier: ColumnStats | None = None) -> ColumnStats:
     """Estimated from a sample of clipped values. A block too short for quartiles is clipped by `earlier`."""
     matrix = block.matrix

@@ -90,7 +90,7 @@ class Inputs:
             block.matrix.shape[1],
             gathering.reach_of(self.square_length),
         )
-        labels, weights = np.empty(n_rows, np.int32), np.empty(n_rows)
+        labels, weights = np.empty(n_rows, block.labels.dtype), np.empty(n_rows)
         # Whitening changes the rows' lengths, so then the clipping has to wait for it.
         arguments = (
             block.examples(),

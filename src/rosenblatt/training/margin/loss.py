@@ -1,4 +1,4 @@
-"""The log loss on a sample of the training rows: it decides when to stop, and checks the probabilities."""
+"""The loss on a sample of the training rows: it decides when to stop, and checks the probabilities."""
 
 import math
 from dataclasses import dataclass, field
@@ -27,6 +27,7 @@ LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
 # Rows that were never visited cannot be missed once each weight has had squared updates that add up to this.
 AMPLE_SQUARED_UPDATES = 2000
 SIGNIFICANT_GAIN = 4.0  # in log-likelihood; chance exceeds it once in 200 times
+LEAST_SQUARED_ERROR = 1e-12  # in standard units. Below it, float32 rounds
 GROWTH = 1.33  # of the visits, between measurements
 EXTREME = 0.25  # the shortening of a row that is eight times the typical length
 
@@ -62,8 +63,13 @@ class SampleLoss:
         """The mean loss of the averaged weights, with any penalty on them."""
         return self._apply(partial(_mean_loss, self._rule)) + self._rule.cost()
 
+    def favours_last(self) -> bool:
+        """Whether the last weights are far better than their average, as where the rows have no noise."""
+        last, average = (self._apply(partial(_mean_loss, self._rule, average=own)) for own in (False, True))
+        return last < average / 2
+
     def entropy(self) -> float:
-        """The loss of a model that knows only the classes' shares."""
+        """The loss of a model that knows only the classes' shares, or the mean."""
         return self._apply(_entropy)
 
     def long_rows(self) -> LongRows:
@@ -81,7 +87,8 @@ class SampleLoss:
 def _prepared_sample(rule: MarginRule, block: Block) -> _Sample:
     sample = rule.prepare(block, rows := sample_rows(block.matrix, SAMPLED_ROWS))
     assert sample.weights is not None
-    shortening = sample.weights / (1 if block.weights is None else block.weights[rows])
+    own = np.ones(len(rows)) if block.weights is None else block.weights[rows]
+    shortening = np.divide(sample.weights, own, np.ones(len(rows)), where=own > 0)
     weights = rule.target.row_weights(sample)
     return _Sample(sample.matrix, sample.labels, weights / (weights.sum() or 1), rows, shortening=shortening)
 
@@ -96,16 +103,20 @@ def _long_rows(rule: MarginRule, sample: Any) -> LongRows:
 
 
 def _entropy(sample: Block) -> float:
+    if sample.is_numeric:
+        return _loss(np.full((len(sample), 1), sample.examples().weights @ sample.labels), sample, 1.0)
     return float(entr(class_totals(sample, 1)).sum())
 
 
 def _loss(scores: np.ndarray, sample: Block, factor: float) -> float:
     examples = sample.examples()
+    if sample.is_numeric:
+        return float(examples.weights @ np.square(factor * scores[:, 0] - sample.labels)) / 2
     return sum_losses(scores, examples.labels, examples.weights, factor, np.empty_like(scores[0]))
 
 
-def _mean_loss(rule: MarginRule, sample: Block) -> float:
-    return _loss(rule.scores(sample), sample, 1.0)
+def _mean_loss(rule: MarginRule, sample: Block, average: bool = True) -> float:
+    return _loss(rule.scores(sample, average), sample, 1.0)
 
 
 def _calibration(rule: MarginRule, average: bool, n_rows: int, sample: Block) -> float:
@@ -132,7 +143,7 @@ class LossStopping(Stopping):
     def __init__(self, max_iter: int, source: Source, rule: MarginRule, patience: int) -> None:
         super().__init__(max_iter, source.shape[0], can_settle=rule.can_settle)
         self._rule, self._loss, self._patience = rule, SampleLoss(source, rule), patience
-        self._least_gain = LEAST_GAIN * self._loss.entropy()
+        self._least_gain = LEAST_GAIN * (1 if rule.target.is_numeric else self._loss.entropy())
         memorised = min(rule.n_weights / self.n_rows / 2, MOST_MEMORISED)
         self._memorising = MEMORISING * memorised / (1 - memorised)  # it grows faster as the rows run out
         if rule.penalty is not None:  # it guards against memorising, and has an optimum to be reached
@@ -175,6 +186,8 @@ class LossStopping(Stopping):
 
     def _has_levelled_off(self, visits: int) -> bool:
         self.loss = loss = self._loss.measure()
+        if self._rule.target.is_numeric:  # as a log-likelihood, so that a gain is a share of the RMSE
+            loss = math.log(loss + LEAST_SQUARED_ERROR) / 2
         gained = True
         if len(earlier := self.memory[self.memory[:, 0] <= visits / GROWTH]) and visits >= self._least_visits:
             gain = (earlier[-1, 1] - loss) / math.log2(visits / earlier[-1, 0])

@@ -42,6 +42,11 @@ class Memory:
         """The same past, had it led to a model that predicts with these weights."""
         return replace(self, last=weights, average=weights, calibration=1.0)
 
+    def converted(self, factor: float, offset: float) -> "Memory":
+        """For a target in other units."""
+        last, average = (own.converted(factor, offset) for own in (self.last, self.average))
+        return replace(self, last=last, average=average)
+
     def widened(self, wider: Widening) -> "Memory":
         return replace(
             wider.fields(self, "pulls"), last=self.last.widened(wider), average=self.average.widened(wider)

@@ -17,7 +17,7 @@ from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.rules import Rule, VisitCounts
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 
 USUAL_SQUARED_UPDATES = 2000  # of a short fit
 
@@ -31,7 +31,7 @@ class UpdateSettings:
 
     gain: float | None
     n_weights: int  # that the rows can tell apart: those of columns that vary, for each free score
-    target: Classes
+    target: Target
     fit_intercept: bool
     seed: int
     penalty: Penalty | None = None
@@ -47,11 +47,15 @@ class MarginRule(Rule):
     def __init__(self, inputs: Inputs, steps: UpdateSettings, past: Memory) -> None:
         self.inputs, self.target = inputs, steps.target
         self.penalty, self.n_weights = steps.penalty, steps.n_weights
+        self.counts_mistakes = not steps.target.is_numeric
         self.can_settle = steps.gain is None and steps.penalty is None
         last, average = inputs.to_learned(past.last), inputs.to_learned(past.average)
         self._n_scores, lag = len(last.intercept), margin.weight_of_visits(past.visits)
         first_step, patience, bias_input = margin.step_sizes(
-            steps.gain or 0.0, steps.n_weights, past.visits + steps.n_rows, inputs.square_length
+            (steps.gain or 0.0) * steps.target.step_factor,
+            steps.n_weights,
+            past.visits + steps.n_rows,
+            inputs.square_length,
         )
         biases = _to_lanes(last.intercept[:, None], NEVER).ravel()
         self.state = margin.MarginState(
@@ -178,6 +182,7 @@ class MarginRule(Rule):
             return memory.average
         # The mean squared size of an update estimates p(1 − p), summed over the classes if there are many.
         hessian = memory.sum_squared_updates / memory.visits * min(2 / self._n_scores, 1)
+        hessian = 1.0 if self.target.is_numeric else hessian
         average = self.inputs.to_learned(memory.average)
         coef = self.penalty.with_zeros(average.coef, memory.pulls, hessian)
         return self.inputs.to_raw(Weights(coef, average.intercept))

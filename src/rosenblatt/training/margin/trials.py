@@ -7,7 +7,7 @@ from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.loss import LongRows
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.copies import MOST_ROWS_EACH
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
@@ -27,7 +27,7 @@ class Trials:
     line: Weights
     memory: Memory
     fit: Callable[[Block], Weights]
-    target: Classes
+    target: Target
     n_weights: int
     long_rows: LongRows
     seed: int

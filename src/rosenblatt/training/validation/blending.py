@@ -11,6 +11,7 @@ from scipy.optimize import nnls
 
 PRIOR_PRECISION = 5.0  # about the usual factors, so that a few rows cannot move them far
 MOST_NEWTON_STEPS, LEAST_FALL = 20, 0.02
+LEAST_NOISE = 1e-9  # as a variance, in standard units
 LEAST_FACTOR = 0.01  # of a model that is kept, so that its rows keep their order
 
 
@@ -23,10 +24,12 @@ class Validation:
     usual: np.ndarray
 
     def blend(self, scores: np.ndarray, start: np.ndarray | None = None) -> tuple[np.ndarray, float]:
-        """The factors, from 0 up, with the lowest log loss, and the rows' summed loss.
+        """The factors, from 0 up, with the lowest loss, and the rows' summed loss.
 
         `scores` has the shape (models, scores, rows).
         """
+        if self.labels.dtype.kind == "f":
+            return self._least_squares(scores[:, 0].astype(np.float64))
         leads, weights = self._leads(scores), self.weights
 
         def measure(factors: np.ndarray) -> tuple[float, np.ndarray]:
@@ -52,6 +55,14 @@ class Validation:
             else:
                 break
         return factors, loss
+
+    def _least_squares(self, scores: np.ndarray) -> tuple[np.ndarray, float]:
+        """Against the prior, the rows count as if their noise were that of the best model."""
+        noise = float((np.square(scores - self.labels) @ self.weights).min() / (self.weights.sum() or 1))
+        weighted = scores * (self.weights / max(noise, LEAST_NOISE))
+        gradient = weighted @ (self.usual @ scores - self.labels)
+        factors = self.usual + _newton_step(self.usual, gradient, weighted @ scores.T)
+        return factors, float(self.weights @ np.square(factors @ scores - self.labels))
 
     def _leads(self, scores: np.ndarray) -> np.ndarray:
         """Of each class over the row's own."""

@@ -11,7 +11,7 @@ from rosenblatt.kernels.base.hashing import fill_hashes
 from rosenblatt.kernels.base.rows import as_rows
 from rosenblatt.matrices import Matrix, read_only
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.validation.agreement import agreement
+from rosenblatt.training.validation.agreement import agreement, strata
 
 FEWEST_REPEATS, LEAST_SHARE = 5, 0.01  # fewer move no measure
 MOST_ROWS_EACH = 20  # on average. With more, the rows are the few cells of a cross-table
@@ -38,7 +38,7 @@ def find_copies(block: Block) -> np.ndarray | None:
     _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
     if not often_repeat(keys) or len(keys) > MOST_ROWS_EACH * len(firsts):
         return None
-    if agreement(sets, block.labels)[0] < LEAST_AGREEMENT:
+    if agreement(sets, strata(block.labels))[0] < LEAST_AGREEMENT:
         return None  # there is nothing to gain by knowing the row
     # Were the two halves of the columns independent, this many pairs of rows would be equal in both.
     left, right, both = map(_share_of_equal_pairs, (*halves[uncommon].T, hashes[uncommon]))

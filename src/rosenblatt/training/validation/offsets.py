@@ -11,16 +11,15 @@ import numpy as np
 
 from rosenblatt.predictors.base import Score
 from rosenblatt.predictors.line import Weights
-from rosenblatt.scores import probabilities
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.sources import Source
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 
 PRECISION = 0.5  # of the offsets' prior, in log-odds
 N_STEPS, LONGEST_STEP = 4, 1.0
 
 
-def group_offsets(source: Source, score: Score, target: Classes, features: slice) -> Weights:
+def group_offsets(source: Source, score: Score, target: Target, features: slice) -> Weights:
     """What to add to a model's line. The `features` are 0 or 1, with one for each group."""
     offsets = Weights.zeros(target.n_scores, source.shape[1])
     own = offsets.coef[:, features]
@@ -34,12 +33,10 @@ def group_offsets(source: Source, score: Score, target: Classes, features: slice
 
 
 def _derivatives(
-    score: Score, target: Classes, features: slice, offsets: np.ndarray, block: Block
+    score: Score, target: Target, features: slice, offsets: np.ndarray, block: Block
 ) -> np.ndarray:
     members, n_scores = block.matrix[:, features], offsets.shape[1]
-    found = probabilities(score(block.matrix) + members @ offsets)[:, -n_scores:]
-    truth = target.truth(block.labels)
+    gradients, hessians = target.derivatives(score(block.matrix) + members @ offsets, block.labels)
     weights = target.row_weights(block)[:, None]
     # Among many classes all the scores move at once, so each may take only half the step.
-    hessians = found * (1 - found) * min(n_scores, 2)
-    return np.array([members.T @ (weights * (found - truth)), members.T @ (weights * hessians)])
+    return np.array([members.T @ (weights * gradients), members.T @ (weights * hessians * min(n_scores, 2))])

@@ -12,7 +12,7 @@ import numpy as np
 
 from rosenblatt.scores import MOST_LOSS
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.splitting import Splitter
 
 MOST_JUDGED_SCORES = 2**16
@@ -27,13 +27,13 @@ CAUTION = 1.0
 class Shrinking:
     """The rows' `weights` include those of their classes, and add up to the number of independent rows."""
 
-    target: Classes
+    target: Target
     labels: np.ndarray
     weights: np.ndarray
     constant: np.ndarray
 
     @classmethod
-    def of(cls, block: Block, splitter: Splitter, target: Classes) -> Self:
+    def of(cls, block: Block, splitter: Splitter, target: Target) -> Self:
         weights = target.row_weights(block)
         weights = weights * (splitter.n_independent(weights) / (weights.sum() or 1))
         return cls(target, block.labels, weights, target.constant(block.labels, weights))

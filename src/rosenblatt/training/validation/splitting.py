@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.training.blocks import Block
+from rosenblatt.training.validation.agreement import strata
 from rosenblatt.training.validation.copies import find_copies
 
 FEWEST_ROWS = 20  # fewer are too few to judge by, and may be a truth table, which is there to be memorised
@@ -30,7 +31,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """Each row's class number and, if they matter, its group's number (from 0, with no gaps) or its time."""
+    """Each row's class (see `strata`) and, if they matter, its group (from 0, with no gaps) or its time."""
 
     labels: np.ndarray
     groups: np.ndarray | None = None
@@ -40,8 +41,8 @@ class Splitter:
     def of(cls, block: Block) -> Self:
         """Where the rows come with neither groups nor times, the copies of a row are a group."""
         if block.groups is not None:
-            return cls(block.labels, np.unique(block.groups, return_inverse=True)[1])
-        return cls(block.labels, find_copies(block) if block.times is None else None, block.times)
+            return cls(strata(block.labels), np.unique(block.groups, return_inverse=True)[1])
+        return cls(strata(block.labels), find_copies(block) if block.times is None else None, block.times)
 
     def take(self, rows: np.ndarray) -> "Splitter":
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]

@@ -1,22 +1,36 @@
 """Lay out how well a model does on some rows."""
 
 from rosenblatt.display import JSON, Grid, Layout
-from rosenblatt.messages import Message, counted, quoted
-from rosenblatt.workflow.metrics import Hits, Metrics
+from rosenblatt.messages import Message, counted, figure, quoted
+from rosenblatt.workflow.metrics import Errors, Hits, Metrics
 
 MOST_CLASSES_SHOWN = 30
 MOST_CLASSES_CONFUSED = 12
 LONGEST_HEADING = 12
 
 
-def accuracy_line(title: str, metrics: Metrics) -> str:
+def headline(title: str, metrics: Metrics | Errors) -> str:
+    """The chief measure, whose name fills the `{}` in the `title`."""
+    before, _, after = title.partition("{}")
+    if isinstance(metrics, Errors):
+        return (
+            f"{before}RMSE{after}: {figure(metrics.rmse)} on {counted(metrics.rows, 'row')} "
+            f"(their mean has {figure(metrics.baseline_rmse)})"
+        )
+    title = f"{before}{'accuracy' if before else 'Accuracy'}{after}"
     return (
         f"{title}: {percent(metrics.accuracy)} on {counted(metrics.rows, 'row')} "
         f"(majority-class baseline {percent(metrics.baseline)})"
     )
 
 
-def measures_line(metrics: Metrics, which: str) -> str:
+def measures_line(metrics: Metrics | Errors, which: str) -> str:
+    if isinstance(metrics, Errors):
+        line = f"On {which}: MAE {figure(metrics.mae)} (their mean has {figure(metrics.baseline_mae)})"
+        line += "" if metrics.r2 is None else f", R² {metrics.r2:.3f} (it has 0)"
+        return line + (
+            "" if metrics.coverage is None else f", 90% intervals cover {percent(metrics.coverage)}"
+        )
     line = f"On {which}: balanced accuracy {percent(metrics.balanced_accuracy)}"
     if metrics.log_loss is not None:
         line += f", log loss {metrics.log_loss:.3f} (a constant guess has {metrics.baseline_log_loss:.3f})"
@@ -26,10 +40,12 @@ def measures_line(metrics: Metrics, which: str) -> str:
     return line
 
 
-def lay_out_details(metrics: Metrics, which: str) -> Layout:
-    classes = metrics.per_class
+def lay_out_details(metrics: Metrics | Errors, which: str) -> Layout:
     yield ""
     yield measures_line(metrics, which)
+    if isinstance(metrics, Errors):
+        return
+    classes = metrics.per_class
     weighted = sum(c.rows for c in classes) != metrics.rows - metrics.unseen_labels
     yield from _lay_out_classes(metrics, weighted)
     if plain := metrics.without_threshold:

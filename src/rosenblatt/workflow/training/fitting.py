@@ -2,26 +2,25 @@
 
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rosenblatt.messages import counted
-from rosenblatt.models.association import AssociationPerceptron
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.sources import Source
-from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.metrics import Outcomes, Residuals
 from rosenblatt.workflow.training.preparing import Prepared
 from rosenblatt.workflow.training.recipe import Recipe, weights_of_classes
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
-from rosenblatt.workflow.training.validation.comparing import ModelComparison, compare
+from rosenblatt.workflow.training.validation.comparing import ModelComparison, compare, contenders
 from rosenblatt.workflow.training.validation.outcomes import Measured, on_held_out_rows, on_training_rows
 from rosenblatt.workflow.training.validation.rounding import rounding_notices
 from rosenblatt.workflow.training.validation.split import Split, without_held
@@ -40,11 +39,11 @@ class Fits:
 
 def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> Fits:
     """`stack` keeps the final model's encoded rows open."""
-    split, estimator, encoding = splits.holdout, request.estimator, table.encoding
+    split, estimator, encoding = splits.holdout, table.estimator, table.encoding
     comparison = compare(split) if request.is_auto else None
-    recorder = request.recorder
+    recorder = None if table.labels.is_numeric else request.recorder
     if comparison and comparison.units_are_better:
-        estimator, recorder = AssociationPerceptron(random_state=request.seed), None
+        estimator, recorder = contenders(table.labels)[1](random_state=request.seed), None
         encoding = Encoding.learn(table.labelled.schema, table.labelled.statistics, estimator.least_gap_share)
     recipe = _recipe(estimator, table, split, request)
     rows = stack.enter_context(split.encoded("all", encoding, recipe.mixes_rows))
@@ -81,24 +80,25 @@ def fit_twin(recipe: Recipe, split: Split, full: Encoding, all_rows: Source | No
 
 def _recipe(estimator: Any, table: Prepared, split: Split, request: Request) -> Recipe:
     labels, goal = table.labels, request.goal
-    totals = _class_totals(split)
-    setting = request.class_weight
+    recipe = Recipe(
+        estimator,
+        labels,
+        0.0,
+        1,
+        None,
+        request.callback,
+        table.checkpoint,
+        table.start,
+        table.labelled.prints.checksum,
+    )
+    if labels.is_numeric:
+        return recipe
+    totals, setting = _class_totals(split), request.class_weight
     weights = weights_of_classes(estimator.class_weight if setting == "auto" else setting, labels, totals)
     focus = int(request.positive is not None or totals[1] <= totals[0])
     # Class weights move the probabilities away from those that a cost has to be set against.
     threshold = goal.as_score(focus, estimator.has_probabilities and (weights is None or goal.kind == "p"))
-    checksum = table.labelled.prints.checksum
-    return Recipe(
-        estimator,
-        labels,
-        threshold,
-        focus,
-        weights,
-        request.callback,
-        table.checkpoint,
-        table.start,
-        checksum,
-    )
+    return replace(recipe, threshold=threshold, focus=focus, class_weight=weights)
 
 
 def _class_totals(split: Split) -> np.ndarray:
@@ -128,12 +128,12 @@ def _statistics(schema: Schema, text_bytes: Counter[str], rows: Rows, codes: np.
     return Statistics.of(rows, schema, text_bytes)
 
 
-def _shortfall(final: Outcomes, twin: Outcomes) -> str:
+def _shortfall(final: Outcomes | Residuals, twin: Outcomes | Residuals) -> str:
     """A sentence, if the final model does clearly worse on the held-out rows although it has seen them."""
     if final.loss <= twin.loss + twin.margin_of_error:
         return ""
-    what = "log loss" if twin.has_log_loss else "share of errors"
+    what = f"{'an' if isinstance(twin, Residuals) else 'a'} {twin.loss_name}"
     return (
-        f"On the held-out rows, the fit on all rows has a {what} of {final.loss:.3f}, and the fit without "
-        f"them has {twin.loss:.3f}."
+        f"On the held-out rows, the fit on all rows has {what} of {twin.spelled(final.loss)}, and the fit "
+        f"without them has {twin.spelled(twin.loss)}."
     )

@@ -3,7 +3,7 @@
 import operator
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial, reduce
@@ -37,6 +37,7 @@ def open_large(
     cluster: Any,
     n_partitions: int | None,
     report: Callback,
+    may_regress: bool = False,
 ) -> Iterator[LabelledPieces]:
     """Read `data` once, to disk or to a cluster, and count its rows. The store is dropped afterwards."""
     hints = hints_for_training(columns)
@@ -46,7 +47,8 @@ def open_large(
             store = stack.enter_context(closing(_store(data, reading, hints, client, n_partitions, report)))
             sketches = store.read()
             source = source_of(data) or sketches[0].shape.source
-            guess = _guess_columns(store, sketches, source, reading or ReadOptions(), columns)
+            judge = partial(_guess, source, reading or ReadOptions(), columns, may_regress)
+            guess = _guess_columns(store, sketches, source, judge)
             if not (codes := _misread_codes(data, guess.schema, sketches, hints)):
                 break
             store.close()
@@ -76,9 +78,16 @@ def _store(
     return Distributed(client, pieces, n_partitions)
 
 
-def _guess(source: str, reading: ReadOptions, columns: ColumnOptions, samples: list[Table]) -> TableGuess:
+def _guess(
+    source: str, reading: ReadOptions, columns: ColumnOptions, may_regress: bool, samples: list[Table]
+) -> TableGuess:
     return TableGuess.of(
-        read_labelled(replace(joined_samples(samples, source), options=reading), reading, columns)
+        read_labelled(
+            replace(joined_samples(samples, source), options=reading),
+            reading,
+            columns,
+            may_regress=may_regress,
+        )
     )
 
 
@@ -86,14 +95,13 @@ def _guess_columns(
     store: Spooled | Distributed,
     sketches: list[Sketch],
     source: str,
-    reading: ReadOptions,
-    columns: ColumnOptions,
+    judge: Callable[[list[Table]], TableGuess],
 ) -> TableGuess:
     if not any(sketch.n_rows for sketch in sketches):
         raise no_rows(source, sketches[0].format)
     numbers, every = sampling_plan(sketches)
     sample = partial(sample_of, first=sketches[0].shape, every=every)
-    return store.combine(numbers, sample, partial(_guess, source, reading, columns))
+    return store.combine(numbers, sample, judge)
 
 
 def _misread_codes(data: Any, schema: Schema, sketches: list[Sketch], hints: Hints) -> list[str]:

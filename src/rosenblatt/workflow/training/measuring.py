@@ -5,10 +5,11 @@ from functools import partial
 
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import TableModel
+from rosenblatt.tables.intervals import Intervals, coverage_apart
 from rosenblatt.training.blocks import Block
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.influence import Influence, influential_columns
-from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.metrics import Outcomes, Residuals
 from rosenblatt.workflow.training.fitting import Fits, fit_twin
 from rosenblatt.workflow.training.preparing import Prepared
 from rosenblatt.workflow.training.request import Request
@@ -22,13 +23,13 @@ from rosenblatt.workflow.training.validation.thresholds import Chosen, reach_goa
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """`model` is the final one, with its threshold and its effects."""
+    """`model` is the final one, with its threshold or its intervals, and its effects."""
 
     model: TableModel
-    training: Outcomes
-    holdout: Outcomes | None
-    known_groups: Outcomes | None
-    test: Outcomes | None
+    training: Outcomes | Residuals
+    holdout: Outcomes | Residuals | None
+    known_groups: Outcomes | Residuals | None
+    test: Outcomes | Residuals | None
     cv: dict[str, Spread] | None
     influence: tuple[Influence, ...]
     hint: ModelComparison | None
@@ -42,6 +43,10 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
     model = replace(final.model, effects=fits.rows.on_one(partial(find_effects, final.model)))
     model = replace(model, magnitudes=table.labelled.magnitudes)
     holdout = chosen.twin.outcomes if chosen.twin else None
+    if isinstance(holdout, Residuals):
+        pairs = [holdout.sample[name].to_numpy() for name in ("prediction", "truth")]
+        model, share = replace(model, intervals=Intervals.of(*pairs)), coverage_apart(*pairs)
+        holdout = holdout if share is None else replace(holdout, covered=share * holdout.n_rows)
     known = test = cv = None
     if splits.known_groups:
         as_saved = replace(recipe, threshold=model.threshold)
@@ -63,6 +68,8 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
 
 def _threshold(splits: Splits, fits: Fits, request: Request) -> Chosen:
     recipe = fits.recipe
+    if recipe.labels.is_numeric:
+        return Chosen(0.0, fits.twin, [])
     if recipe.threshold is None:
         return reach_goal(request.goal, fits.final, fits.twin, splits.holdout)
     # The textbook rule stays the textbook rule, and weights or a threshold are the user's own answer.
@@ -73,14 +80,14 @@ def _threshold(splits: Splits, fits: Fits, request: Request) -> Chosen:
     return catch_rare_classes(fits.final, fits.twin, splits.holdout, may_choose)
 
 
-def _worse_than_guessing(outcomes: Outcomes | None, which: str) -> list[str]:
+def _worse_than_guessing(outcomes: Outcomes | Residuals | None, which: str) -> list[str]:
     if outcomes is None or not outcomes.is_worse_than_constant:
         return []
+    own, constant = map(outcomes.spelled, (outcomes.loss, outcomes.constant_loss))
     return [
-        f"WORSE THAN GUESSING: on the {which} rows the log loss is {outcomes.loss:.3f}, and a constant "
-        f"guess has {outcomes.constant_loss:.3f}. Do not rely on this model. Unless those rows differ in "
-        "kind from the training rows, or a setting explains it, this is a fault in rosenblatt. "
-        "Please report it."
+        f"WORSE THAN GUESSING: on the {which} rows the {outcomes.loss_name} is {own}, and a constant "
+        f"guess has {constant}. Do not rely on this model. Unless those rows differ in kind from the "
+        "training rows, or a setting explains it, this is a fault in rosenblatt. Please report it."
     ]
 
 

@@ -11,7 +11,7 @@ from rosenblatt.messages import Setting, listed, quoted
 from rosenblatt.scale.checkpoints import CheckpointFile
 from rosenblatt.tables import limits
 from rosenblatt.tables.encode.encoding import Encoding
-from rosenblatt.tables.encode.labels import Labels
+from rosenblatt.tables.encode.labels import QUANTITY, Labels
 from rosenblatt.tables.encode.spelling import usual_spellings
 from rosenblatt.tables.infer.cautions import spelling_notices
 from rosenblatt.tables.infer.labelled import Labelled, read_labelled
@@ -30,6 +30,7 @@ class Prepared:
 
     labelled: LabelledPieces
     whole: Labelled | None
+    estimator: Any
     labels: Labels
     encoding: Encoding
     start: Start | None
@@ -41,26 +42,32 @@ def prepare(data: Any, request: Request, stack: ExitStack) -> Prepared:
     """All that can be wrong with the input shows here, before any fit. `stack` keeps a large table open."""
     checkpoint, placement, whole = request.open_checkpoint(), request.placement, None
     if placement.in_memory:
-        whole = read_labelled(data, request.reading, request.columns)
+        whole = read_labelled(data, request.reading, request.columns, may_regress=request.may_regress)
         labelled = LabelledPieces.in_memory(whole)
     else:
-        where = placement.cluster, placement.partitions, reporter(request.callback, False)
+        where = (
+            placement.cluster,
+            placement.partitions,
+            reporter(request.callback, False),
+            request.may_regress,
+        )
         labelled = stack.enter_context(open_large(data, request.reading, request.columns, *where))
     request.tell(labelled.notices)
+    estimator = request.estimator_for(labelled.schema.target)
     request.tell(spelling_notices(labelled.source, labelled.schema, labelled.statistics))
-    labels, encoding = _learn_encoding(labelled, request.positive, request.estimator.least_gap_share)
+    labels, encoding = _learn_encoding(labelled, request.positive, estimator.least_gap_share)
     request.tell(_idle_text_notices(labelled.source, encoding))
     check_goal(request.goal, labels)
     start = None
     if request.start is not None:
         start = Start.of(request.start, encoding.feature_names, len(labels.names))
     test = None if request.test is None else TestTable(request.test, request.reading, encoding, labels)
-    return Prepared(labelled, whole, labels, encoding, start, test, checkpoint)
+    return Prepared(labelled, whole, estimator, labels, encoding, start, test, checkpoint)
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Training rows as an estimator takes them. `y` holds positions in `labels.names`."""
+    """Training rows as an estimator takes them. `y` holds positions in `labels.names`, or else numbers."""
 
     table: Labelled
     encoding: Encoding
@@ -85,8 +92,10 @@ def _learn_encoding(
     labelled: LabelledPieces, positive: object, least_gap_share: float
 ) -> tuple[Labels, Encoding]:
     names = usual_spellings(labelled.statistics.labels, labelled.schema.target.exact)
-    labels = Labels.learn(names, positive, labelled.text_labels)
-    if len(labels.names) < 2:
+    labels = (
+        QUANTITY if labelled.schema.target.is_numeric else Labels.learn(names, positive, labelled.text_labels)
+    )
+    if len(labels.names) == 1:
         raise InputError(
             f"{labelled.source}: the target {quoted(labelled.schema.target.name)} has only one class, "
             f"{quoted(labels.names[0])}. Training needs rows of at least two classes: "
@@ -103,7 +112,8 @@ def _idle_text_notices(source: str, encoding: Encoding) -> list[str]:
     idle = [
         column.name for column, encoder, _ in encoding.spans if column.kind == "text" and not encoder.terms
     ]
-    return [f"{source}: no word in {listed(idle)} tells the classes apart, so none is used."] if idle else []
+    tells = "goes with the target" if encoding.schema.target.is_numeric else "tells the classes apart"
+    return [f"{source}: no word in {listed(idle)} {tells}, so none is used."] if idle else []
 
 
 def check_size(encoding: Encoding, labels: Labels) -> None:
@@ -112,7 +122,7 @@ def check_size(encoding: Encoding, labels: Labels) -> None:
         raise InputError(
             f"No words in {listed(names)} tell the classes apart. Pass ", Setting("categorical", names), "."
         )
-    scores = 1 if len(labels.names) == 2 else len(labels.names)
+    scores = 1 if len(labels.names) <= 2 else len(labels.names)
     if encoding.width * scores > limits.MAX_WEIGHTS:
         raise InputError(
             f"{encoding.width:,} features and {scores:,} classes need more weights than the limit of "

@@ -65,13 +65,12 @@ class Recipe:
         if self.checkpoint is not None:
             digests = list(rows.scan(digest, features=False))
             extras["checkpoint"] = self.checkpoint.next_fit(self.checksum, digests, rows.shape, by_position)
+        positions = None if self.labels.is_numeric else np.arange(len(self.labels.names))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             # That warning would name a class by its position. `rare` has its own.
             warnings.simplefilter("ignore", RareClassWarning)
-            estimator.fit_source(
-                rows, np.arange(len(self.labels.names)), encoding.features, callback=self.callback, **extras
-            )
+            estimator.fit_source(rows, positions, encoding.features, callback=self.callback, **extras)
         notices = dict.fromkeys(message_of(warning.message) for warning in caught)
         return TableModel(estimator, encoding, self.labels, self.threshold or 0.0, self.focus), list(notices)
 

@@ -14,18 +14,25 @@ from rosenblatt.messages import Setting, counted
 from rosenblatt.scale.checkpoints import CheckpointFile
 from rosenblatt.tables import ColumnOptions, ReadOptions
 from rosenblatt.tables.goals import Goal
+from rosenblatt.tables.model import only_for_classes
+from rosenblatt.tables.schema import Column
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
+from rosenblatt.workflow.estimators import regressor_for
 from rosenblatt.workflow.start import check_takes_start
 from rosenblatt.workflow.training.placement import Placement
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Request:
-    """`train`'s parameters of the same names. With `is_auto`, the `estimator` is the line."""
+    """`train`'s parameters of the same names. With `is_auto`, the `estimator` is the line.
+
+    If that was given `by_name`, a numeric target puts its regressor in its place.
+    """
 
     estimator: Any
     is_auto: bool
+    by_name: bool
     columns: ColumnOptions
     reading: ReadOptions | None
     positive: object
@@ -61,6 +68,31 @@ class Request:
         self.estimator._check_settings()
         check_takes_start(self.estimator, self.start)
         self.goal  # noqa: B018
+        task = "regression" if self.estimator.is_numeric else "classification"
+        if self.columns.task not in (None, task) and not (self.may_regress and task == "classification"):
+            does = "predicts numbers" if self.estimator.is_numeric else "predicts classes"
+            raise InputError(
+                f"{self.estimator.class_name} {does}, so ",
+                Setting("task", self.columns.task),
+                " does not apply.",
+            )
+
+    @property
+    def may_regress(self) -> bool:
+        return self.estimator.is_numeric or (self.by_name and bool(self.estimator._entry.regressor))
+
+    def estimator_for(self, target: Column) -> Any:
+        if not target.is_numeric:
+            return self.estimator
+        weighting = None if self.class_weight == "auto" else self.class_weight
+        for name, value in {
+            "positive": self.positive,
+            "threshold": self.threshold,
+            "class_weight": weighting,
+        }.items():
+            if value is not None:
+                raise only_for_classes(name, target.name)
+        return self.estimator if self.estimator.is_numeric else regressor_for(self.estimator, target.name)
 
     @property
     def goal(self) -> Goal:
@@ -79,6 +111,7 @@ class Request:
         if placement.checkpoint is None:
             return None
         settings = {
+            "task": self.columns.task,
             "positive": self.positive,
             "threshold": self.threshold,
             "weighting": self.class_weight,

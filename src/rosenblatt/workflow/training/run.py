@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from rosenblatt.destinations import StrPath
@@ -48,17 +49,17 @@ def train(
     notify: Callable[[str], object] | None = None,
     **options: Any,
 ) -> Training:
-    """Train a classifier on a table and say how good it is, as `rosenblatt train` does.
+    """Train a model on a table and say how good it is, as `rosenblatt train` does.
 
     Parameters
     ----------
     data, test
         A pandas or Polars frame, a path, or anything else that `read_table` takes. The final model is
         measured on `test`.
-    estimator, model : str or one of this package's classifiers, default "perceptron"
-        Under either name. A string is a model's name, as the command takes it; a classifier is copied, not
-        fitted. "auto" takes the default unless association units have a clearly lower log loss on
-        validation rows.
+    estimator, model : str or one of this package's estimators, default "perceptron"
+        Under either name. A string is a model's name, as the command takes it; an estimator is copied, not
+        fitted. "auto" takes the default unless association units have a clearly lower loss on validation
+        rows. A name stands for a regressor if the target looks continuous, or with ``task="regression"``.
     **options
         Any field of `ColumnOptions`, such as ``target="churn"`` or ``drop=["id"]``; any of `ReadOptions`,
         such as ``na=["-999"]``; and any parameter of the model, such as ``depth=4``.
@@ -76,7 +77,7 @@ def train(
     start : list of float, optional
         Where `ClassicPerceptron` starts: a weight for each feature, and then the bias.
     holdout : float
-        The share of each class to measure on.
+        The share of the rows to measure on. For a numeric target, they also set the intervals.
     cv : int, optional
         Also cross-validate, with this many folds.
     seed : int
@@ -113,11 +114,15 @@ def train(
     placement = Placement(stream, cluster, partitions, checkpoint, resume)
     settings = {name: options[name] for name in options if name in setting_names()}
     by_hand = placement.in_memory and (start is not None or isinstance(recorder, StepRecorder))
-    estimator = make_estimator(_given_once(estimator, model), settings, seed, by_hand=by_hand)
+    estimator = make_estimator(given := _given_once(estimator, model), settings, seed, by_hand=by_hand)
+    columns = with_keywords(ColumnOptions, columns, options)
+    if estimator is not AUTO and estimator.is_numeric:
+        columns = replace(columns, task=columns.task or "regression")
     request = Request(
         estimator=make_estimator(DEFAULT_MODEL, {}, seed) if estimator is AUTO else estimator,
         is_auto=estimator is AUTO,
-        columns=with_keywords(ColumnOptions, columns, options),
+        by_name=isinstance(given, str),
+        columns=columns,
         reading=with_keywords(ReadOptions, reading, options),
         positive=positive,
         threshold=threshold,

@@ -45,9 +45,8 @@ def split(table: Prepared, request: Request) -> Splits:
     holdout = by("groups" if schema.group else copies)
     if request.holdout and not holdout.n_held:
         units = "groups" if schema.group else "rows or times" if schema.time else "rows"
-        request.tell(
-            [f"There are too few {units} to hold any out, so accuracy on new rows is not estimated."]
-        )
+        what = "the error" if table.labels.is_numeric else "accuracy"
+        request.tell([f"There are too few {units} to hold any out, so {what} on new rows is not estimated."])
     known = by(copies) if is_guessed and holdout.n_held else None
     folds = None if request.cv is None else assign_folds(holdout, request.cv)
     return Splits(holdout, known if known and known.n_held else None, folds)

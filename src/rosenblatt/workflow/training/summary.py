@@ -7,16 +7,16 @@ import numpy as np
 
 from rosenblatt.display import Displayed, Grid, Layout
 from rosenblatt.errors import InputError
-from rosenblatt.messages import counted, quoted
+from rosenblatt.messages import counted, figure, quoted
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import TableModel
 from rosenblatt.workflow.influence import Influence
 from rosenblatt.workflow.inspection import Facts, lay_out_facts
 from rosenblatt.workflow.layouts.comparison import lay_out_choice, lay_out_hint
 from rosenblatt.workflow.layouts.effects import lay_out_rules
-from rosenblatt.workflow.layouts.measures import accuracy_line, lay_out_details, measures_line, percent
+from rosenblatt.workflow.layouts.measures import headline, lay_out_details, measures_line, percent
 from rosenblatt.workflow.line import describe_line
-from rosenblatt.workflow.metrics import Metrics, Outcomes
+from rosenblatt.workflow.metrics import Errors, Metrics, Outcomes, Residuals
 from rosenblatt.workflow.training.fitting import Fits
 from rosenblatt.workflow.training.measuring import Measures
 from rosenblatt.workflow.training.placement import STREAM_OR_CLUSTER
@@ -35,6 +35,10 @@ _MEASURES = {
     "baseline_log_loss": "log loss of a constant guess",
     "roc_auc": "ROC AUC",
     "average_precision": "average precision",
+    "rmse": "RMSE",
+    "baseline_rmse": "RMSE of the mean",
+    "mae": "MAE",
+    "r2": "R²",
 }
 
 
@@ -52,13 +56,14 @@ class Summary(Displayed, Facts):
     """All the `rows`, unless their fit did worse than the second model, which is then the final one."""
     unlabelled_rows: int
     class_weight: dict[str, float] | None
-    train_accuracy: float
-    holdout: Metrics | None
+    train_accuracy: float | None
+    train_rmse: float | None
+    holdout: Metrics | Errors | None
     group: str | None
     """The column whose groups were held out whole."""
-    known_groups: Metrics | None
+    known_groups: Metrics | Errors | None
     """Where that column was guessed, a holdout of single rows, whose groups were trained on too."""
-    test: Metrics | None
+    test: Metrics | Errors | None
     cv: dict[str, Spread] | None
     influence: tuple[Influence, ...]
     auto: bool
@@ -69,11 +74,11 @@ class Summary(Displayed, Facts):
 
     @property
     def holdout_accuracy(self) -> float | None:
-        return self.holdout.accuracy if self.holdout else None
+        return self.holdout.accuracy if isinstance(self.holdout, Metrics) else None
 
     @property
     def test_accuracy(self) -> float | None:
-        return self.test.accuracy if self.test else None
+        return self.test.accuracy if isinstance(self.test, Metrics) else None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"holdout_accuracy": self.holdout_accuracy, "test_accuracy": self.test_accuracy}
@@ -84,25 +89,26 @@ class Summary(Displayed, Facts):
         if self.auto:
             yield from lay_out_choice(self.comparison)
         yield from lay_out_facts(self)
-        yield f"Training accuracy: {percent(self.train_accuracy)}"
+        if self.train_rmse is None:
+            yield f"Training accuracy: {percent(self.train_accuracy)}"
+        else:
+            yield f"Training RMSE: {figure(self.train_rmse)}"
         if self.holdout:
             new = f", for new values of {quoted(self.group)}" if self.known_groups else ""
-            yield accuracy_line(f"Holdout accuracy{new}", self.holdout)
+            yield headline(f"Holdout {{}}{new}", self.holdout)
         if self.known_groups:
-            yield (
-                accuracy_line(
-                    f"Holdout accuracy, for known values of {quoted(self.group)}", self.known_groups
-                )
-            )
+            yield headline(f"Holdout {{}}, for known values of {quoted(self.group)}", self.known_groups)
         if self.test:
-            yield accuracy_line("Test accuracy", self.test)
+            yield headline("Test {}", self.test)
         if self.cv:
-            n_folds = len(self.cv["accuracy"].folds)
+            n_folds, spell = (
+                len(next(iter(self.cv.values())).folds),
+                "{:.3f}".format if self.classes else figure,
+            )
             yield ""
-            yield f"Cross-validation, over {n_folds} folds and with no threshold chosen on them:"
-            spreads = [
-                (_MEASURES[name], f"{own.mean:.3f}", f"{own.std:.3f}") for name, own in self.cv.items()
-            ]
+            how = " and with no threshold chosen on them" if self.classes else ""
+            yield f"Cross-validation, over {n_folds} folds{how}:"
+            spreads = [(_MEASURES[name], spell(own.mean), spell(own.std)) for name, own in self.cv.items()]
             yield Grid(("measure", "mean", "standard deviation"), spreads)
         if self.test and self.holdout:
             yield ""
@@ -134,7 +140,7 @@ class Training(Displayed):
     model: TableModel
     summary: Summary
     folds: np.ndarray | None
-    _measured: Outcomes | None
+    _measured: Outcomes | Residuals | None
     _encoded: Encoded | None
 
     @property
@@ -161,7 +167,7 @@ class Training(Displayed):
 
 def summarise(table: Prepared, splits: Splits, fits: Fits, measures: Measures, request: Request) -> Training:
     labelled, names, weights = table.labelled, table.labels.names, fits.recipe.class_weight
-    model, rows, training = measures.model, fits.rows, measures.training.confusion
+    model, rows, training = measures.model, fits.rows, measures.training
     holdout, known, test = (
         own.metrics(names) if own else None
         for own in (measures.holdout, measures.known_groups, measures.test)
@@ -173,7 +179,8 @@ def summarise(table: Prepared, splits: Splits, fits: Fits, measures: Measures, r
         fitted_rows=rows.shape[0],
         unlabelled_rows=labelled.unlabelled,
         class_weight=None if weights is None else dict(zip(names, weights.tolist(), strict=True)),
-        train_accuracy=float(training.trace() / training.sum()),
+        train_accuracy=training.accuracy if isinstance(training, Outcomes) else None,
+        train_rmse=training.loss**0.5 if isinstance(training, Residuals) else None,
         holdout=holdout,
         group=labelled.schema.group.name if labelled.schema.group else None,
         known_groups=known,

@@ -1,4 +1,4 @@
-"""Compare the line with association units by their log loss, to choose between them or to give a hint."""
+"""Compare the line with association units by their loss, to choose between them or to give a hint."""
 
 import operator
 import warnings
@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.models.association import AssociationPerceptron
-from rosenblatt.models.perceptron import Perceptron
+from rosenblatt.models.registry import FOR_NUMBERS, MODELS
 from rosenblatt.scale.shuffling import joined
 from rosenblatt.scores import MOST_LOSS
 from rosenblatt.tables import TableModel
 from rosenblatt.tables.encode.encoding import Encoding
+from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.blocks import Block
+from rosenblatt.training.numbers import target_bounds, without_wild
 from rosenblatt.training.sources import InMemory
 from rosenblatt.training.validation.splitting import Splitter
 from rosenblatt.workflow.training.validation.split import Split, as_one_block
@@ -33,7 +35,7 @@ class ComparisonBudget:
     rows: int
     cells: int  # in those rows
     validated: int
-    least_lead: float  # as a share of the line's log loss
+    least_lead: float  # as a share of the line's loss
     standard_errors: float
 
     def rows_for(self, schema: Schema) -> int:
@@ -49,12 +51,20 @@ class ModelComparison:
     """Both models on the same rows, which neither has been fitted on."""
 
     rows: int
-    line_accuracy: float
-    units_accuracy: float
-    line_log_loss: float
-    units_log_loss: float
     units_are_better: bool
     """Clearly, and not by chance."""
+    line_accuracy: float | None = None
+    units_accuracy: float | None = None
+    line_log_loss: float | None = None
+    units_log_loss: float | None = None
+    line_rmse: float | None = None
+    units_rmse: float | None = None
+
+
+def contenders(labels: Labels) -> tuple[Any, Any]:
+    """The classes of the line and of the units."""
+    entries = FOR_NUMBERS if labels.is_numeric else MODELS
+    return entries["perceptron"].load(), entries["association"].load()
 
 
 def compare(split: Split) -> ModelComparison | None:
@@ -75,18 +85,17 @@ def compare(split: Split) -> ModelComparison | None:
         models = (
             _fitted(kind(random_state=split.seed), encoding, block.take(own.kept), n_classes) for own in folds
         )
-        return np.vstack(
-            [model.predict_log_proba(own.matrix) for model, own in zip(models, held, strict=True)]
-        )
+        return np.vstack([_outputs(model, own) for model, own in zip(models, held, strict=True)])
 
-    return _judge(joined(*held), validate(Perceptron), validate(AssociationPerceptron), THOROUGH)
+    line, units = map(validate, contenders(split.labels))
+    return _judge(joined(*held), line, units, THOROUGH)
 
 
 def hint(twin: TableModel, split: Split) -> ModelComparison | None:
     """A few units on a sample, if they clearly beat the default model's twin on the held-out rows."""
     schema, n_classes, line = split.labelled.schema, len(split.labels.names), twin.estimator
     if (
-        type(line) is not Perceptron
+        type(line) is not contenders(split.labels)[0]
         or line.class_weight is not None
         or split.labelled.statistics.rows < FEWEST_ROWS_FOR_HINT
         or n_classes > MOST_CLASSES_FOR_HINT
@@ -95,9 +104,9 @@ def hint(twin: TableModel, split: Split) -> ModelComparison | None:
         return None
     kept = as_one_block(twin.encoding, split.sample("kept", QUICK.rows_for(schema)))
     held = as_one_block(twin.encoding, split.sample("held", QUICK.validated))
-    units = AssociationPerceptron(n_units=GROUPS_FOR_HINT, random_state=split.seed)
+    units = contenders(split.labels)[1](n_units=GROUPS_FOR_HINT, random_state=split.seed)
     units = _fitted(units, twin.encoding, kept, n_classes)
-    found = _judge(held, line.predict_log_proba(held.matrix), units.predict_log_proba(held.matrix), QUICK)
+    found = _judge(held, _outputs(line, held), _outputs(units, held), QUICK)
     return found if found.units_are_better else None
 
 
@@ -110,17 +119,26 @@ def _fitted(model: Any, encoding: Encoding, block: Block, n_classes: int) -> Any
         return model.fit_source(InMemory(block), np.arange(n_classes), encoding.features)
 
 
-def _judge(
-    rows: Block, line_logs: np.ndarray, units_logs: np.ndarray, budget: ComparisonBudget
-) -> ModelComparison:
-    """From each model's log-probabilities. The test is paired, and the rows of a group count as one in it."""
+def _outputs(model: Any, rows: Block) -> np.ndarray:
+    """A column of predictions, or the log-probabilities."""
+    return model.predict(rows.matrix)[:, None] if rows.is_numeric else model.predict_log_proba(rows.matrix)
+
+
+def _judge(rows: Block, line: np.ndarray, units: np.ndarray, budget: ComparisonBudget) -> ModelComparison:
+    """From each model's `_outputs`. The test is paired, and the rows of a group count as one in it."""
+    both = np.array([line, units])
+    if rows.is_numeric:
+        rows = without_wild(target_bounds(len(rows), rows), rows)
+        losses = np.square(both[..., 0] - rows.labels)
+    else:
+        losses = np.minimum(-both[:, np.arange(len(rows)), rows.labels], MOST_LOSS)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    weights, both = weights / weights.sum(), np.array([line_logs, units_logs])
-    right = both.argmax(axis=2) == rows.labels
-    losses = np.minimum(-both[:, np.arange(len(rows)), rows.labels], MOST_LOSS)
-    (line_loss, units_loss), groups = (losses @ weights).tolist(), Splitter.of(rows).groups
+    weights, groups = weights / weights.sum(), Splitter.of(rows).groups
+    line_loss, units_loss = (losses @ weights).tolist()
     leads = (losses[0] - losses[1] - (line_loss - units_loss)) * weights
     error = float(np.linalg.norm(leads if groups is None else np.bincount(groups, leads)))
     better = line_loss - units_loss > max(budget.least_lead * line_loss, budget.standard_errors * error)
-    line_accuracy, units_accuracy = (right @ weights).tolist()
-    return ModelComparison(len(rows), line_accuracy, units_accuracy, line_loss, units_loss, better)
+    if rows.is_numeric:
+        return ModelComparison(len(rows), better, line_rmse=line_loss**0.5, units_rmse=units_loss**0.5)
+    line_accuracy, units_accuracy = ((both.argmax(axis=2) == rows.labels) @ weights).tolist()
+    return ModelComparison(len(rows), better, line_accuracy, units_accuracy, line_loss, units_loss)

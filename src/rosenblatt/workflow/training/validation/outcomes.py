@@ -1,8 +1,9 @@
 """How a model does on the rows that it was fitted on, or on the held-out ones."""
 
 import operator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from rosenblatt.threads import AHEAD, map_ahead
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.sources import Source
 from rosenblatt.workflow.evaluation import measure
-from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.metrics import Outcomes, Residuals, outcomes_of
 from rosenblatt.workflow.training.validation.split import Split
 
 MOST_TRAINING_SCORES = 20_000
@@ -21,14 +22,15 @@ ROWS_AT_ONCE = 2**17
 @dataclass(frozen=True, eq=False)
 class Measured:
     model: TableModel
-    outcomes: Outcomes
+    outcomes: Any
+    """`Outcomes` or `Residuals`, as the model has classes or a numeric target."""
 
 
 def on_held_out_rows(model: TableModel, split: Split) -> Measured:
     return Measured(model, split.total("held", partial(measure, model), "measuring"))
 
 
-def on_training_rows(model: TableModel, rows: Source) -> tuple[Measured, Outcomes]:
+def on_training_rows(model: TableModel, rows: Source) -> tuple[Measured, Outcomes | Residuals]:
     """On all of them, and on those that are marked as held out from the twin."""
     # A sample of the scores is enough to place thresholds between them.
     every = rows.shape[0] // MOST_TRAINING_SCORES + 1
@@ -36,12 +38,12 @@ def on_training_rows(model: TableModel, rows: Source) -> tuple[Measured, Outcome
     return Measured(model, kept + held), held
 
 
-def _both_added(first: list[Outcomes], second: list[Outcomes]) -> list[Outcomes]:
+def _both_added(first: list[Any], second: list[Any]) -> list[Any]:
     return list(map(operator.add, first, second))
 
 
-def _by_side(model: TableModel, every: int, block: Block) -> list[Outcomes]:
-    def of_some(first: int) -> list[Outcomes]:
+def _by_side(model: TableModel, every: int, block: Block) -> list[Any]:
+    def of_some(first: int) -> list[Any]:
         some = block.take(slice(first, first + ROWS_AT_ONCE))
         scores, held = (
             model.scores(some.matrix),
@@ -49,8 +51,8 @@ def _by_side(model: TableModel, every: int, block: Block) -> list[Outcomes]:
         )
         weights = np.ones(len(some)) if some.weights is None else some.weights
         sides = map(np.flatnonzero, (~held, held))
-        found = (Outcomes.of(model, some.labels[own], scores[own], weights=weights[own]) for own in sides)
-        return [replace(own, ranking=own.ranking.gather_every(every)) for own in found]
+        found = (outcomes_of(model, some.labels[own], scores[own], weights[own]) for own in sides)
+        return [own.with_fewer_scores(every) for own in found]
 
     firsts = range(0, len(block), ROWS_AT_ONCE)
     return reduce(_both_added, map_ahead(of_some, firsts, AHEAD * (len(firsts) > 1)))

@@ -32,6 +32,7 @@ from rosenblatt.workflow.training.pieces import LabelledPieces
 BUNDLES = 2**16
 """Groups are hashed into this many bundles, which are held out whole, so that any number of them fits."""
 Side = Literal["all", "kept", "held"]
+Bands = tuple[float, ...]
 Together = Literal["groups", "copies"]
 Marker = Callable[[Side, int, Rows, np.ndarray], np.ndarray]
 """Given a piece's number, rows and class numbers, it marks the rows that are on a side."""
@@ -48,21 +49,24 @@ class Split:
     """The labelled rows: all of them, the ones kept for training, or the ones held out.
 
     `together` says which rows stay on one side. Without it, a table with times holds out the latest.
+    A numeric target's values stand in for the class numbers, and its quarters keep their shares.
     """
 
     def __init__(
         self, labelled: LabelledPieces, labels: Labels, share: float, seed: int, together: Together | None
     ) -> None:
         self.labelled, self.labels, self.seed, self.together = labelled, labels, seed, together
-        earlier, counts = {}, np.zeros(len(labels.names), np.int64)
+        target = labelled.schema.target
+        strata = Labels(tuple(map(str, range(len(target.bands) + 1)))) if labels.is_numeric else labels
+        earlier, counts = {}, np.zeros(len(strata.names), np.int64)
         for piece, found in labelled.label_counts.items():
             earlier[piece] = counts.copy()
-            np.add.at(counts, labels.codes(pl.Series(list(found), dtype=pl.String)), list(found.values()))
+            np.add.at(counts, strata.codes(pl.Series(list(found), dtype=pl.String)), list(found.values()))
         quotas = holdout_quotas(counts, share)
-        self._marker: Marker = partial(_by_quota, earlier, counts, quotas, seed)
+        self._marker: Marker = partial(_by_quota, target.bands, earlier, counts, quotas, seed)
         self.class_counts, self.n_held = counts, int(quotas.sum())
         if together and self.n_held:
-            count = partial(_count_bundles, together, len(counts))
+            count = partial(_count_bundles, target.bands, together, len(counts))
             pieces = self.map("all", count, f"counting the {together}")
             by_bundle = reduce(operator.add, (piece.tocsr() for piece in pieces))
             held = choose_groups(by_bundle, share, seed)
@@ -73,7 +77,8 @@ class Split:
 
     def splitter(self) -> Splitter:
         """For all the rows, in the order of the pieces. This takes a few numbers for each, in memory."""
-        pieces = self.map("all", partial(_splitting_numbers, self.together), "gathering the labels")
+        gather = partial(_splitting_numbers, self.labelled.schema.target.bands, self.together)
+        pieces = self.map("all", gather, "gathering the labels")
         labels, bundles, times = (
             None if own[0] is None else np.concatenate(own) for own in zip(*pieces, strict=True)
         )
@@ -95,7 +100,7 @@ class Split:
         marks = {side: dict(zip(sizes, np.split(own, ends), strict=True)) for side, own in sides.items()}
         self._marker, self.n_held = partial(_by_marks, marks), int(held.sum())
         classes = self.map_marked("kept", _classes_among, "counting the classes")
-        if self.n_held and len(set().union(*classes)) < 2:
+        if self.n_held and not self.labels.is_numeric and len(set().union(*classes)) < 2:
             raise InputError(
                 f"{self.labelled.source}: the rows that are left to train on, once the latest ones or a fold "
                 "are held out, have only one class. Hold out fewer, or split them another way."
@@ -136,7 +141,11 @@ def as_block(encoding: Encoding, rows: Rows, codes: np.ndarray, held: np.ndarray
     """With the groups or the times, so that a model's own validation rows follow them too."""
     groups = None if rows.groups is None else _groups(rows)
     times = None if rows.times is None else rows.times.astype(np.float64, copy=False)
-    return Block(encoding.encode(rows), codes.astype(np.int32), rows.weights, None, held, groups, times)
+    return Block(encoding.encode(rows), for_kernels(codes), rows.weights, None, held, groups, times)
+
+
+def for_kernels(codes: np.ndarray) -> np.ndarray:
+    return codes if codes.dtype.kind == "f" else codes.astype(np.int32)
 
 
 def as_one_block(encoding: Encoding, sample: Sample) -> Block:
@@ -161,20 +170,27 @@ def _bundles(together: Together, rows: Rows) -> np.ndarray:
     return scrambled(np.where(are_common(prints), rows.lines.astype(np.uint64), prints), 0) % BUNDLES
 
 
-def _count_bundles(together: Together, n_classes: int, rows: Rows, codes: np.ndarray) -> sparse.coo_matrix:
-    cells = (_bundles(together, rows), codes)
+def _strata(bands: Bands, codes: np.ndarray) -> np.ndarray:
+    return np.searchsorted(bands, codes) if codes.dtype.kind == "f" else codes
+
+
+def _count_bundles(
+    bands: Bands, together: Together, n_classes: int, rows: Rows, codes: np.ndarray
+) -> sparse.coo_matrix:
+    cells = (_bundles(together, rows), _strata(bands, codes))
     counts = sparse.coo_matrix((np.ones(len(rows), np.int64), cells), shape=(BUNDLES, n_classes))
     counts.sum_duplicates()
     return counts
 
 
 def _splitting_numbers(
-    together: Together | None, rows: Rows, codes: np.ndarray
+    bands: Bands, together: Together | None, rows: Rows, codes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    return codes.astype(np.int16), together and _bundles(together, rows), rows.times
+    return _strata(bands, codes).astype(np.int16), together and _bundles(together, rows), rows.times
 
 
 def _by_quota(
+    bands: Bands,
     earlier: dict[int, np.ndarray],
     counts: np.ndarray,
     quotas: np.ndarray,
@@ -184,7 +200,7 @@ def _by_quota(
     rows: Rows,
     codes: np.ndarray,
 ) -> np.ndarray:
-    return mark_held(codes, earlier[piece], counts, quotas, seed) == (side == "held")
+    return mark_held(_strata(bands, codes), earlier[piece], counts, quotas, seed) == (side == "held")
 
 
 def _by_bundle(

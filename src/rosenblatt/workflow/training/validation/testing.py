@@ -14,7 +14,7 @@ from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.workflow.evaluation import RowsToMeasure, measure
-from rosenblatt.workflow.metrics import Outcomes
+from rosenblatt.workflow.metrics import Outcomes, Residuals
 from rosenblatt.workflow.training.validation.split import Split
 
 MOST_COMPARED = 200_000
@@ -30,19 +30,19 @@ class TestTable:
         pieces = iter(self._table)
         self._pieces = chain(list(islice(pieces, 2)), pieces)
 
-    def measure(self, model: TableModel, split: Split) -> tuple[Outcomes, list[str]]:
+    def measure(self, model: TableModel, split: Split) -> tuple[Outcomes | Residuals, list[str]]:
         """Once only. Also return the notices."""
-        prints = np.empty(0, np.uint64)
+        prints, n_rows = np.empty(0, np.uint64), 0
 
-        def outcomes() -> Iterator[Outcomes]:
-            nonlocal prints
+        def outcomes() -> Iterator[Any]:
+            nonlocal prints, n_rows
             for rows, codes in self._pieces:
+                n_rows += len(rows)
                 if len(prints) < MOST_COMPARED:
                     prints = np.concatenate([prints, rows.fingerprints()])
                 yield measure(model, rows, codes)
 
         total = reduce(operator.add, outcomes())
-        n_rows = int(total.counts.sum()) + total.unseen
         return total, [*self._table.notices, *_duplicate_notices(split, np.sort(prints), n_rows)]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -134,6 +134,10 @@ class Outcomes:
         )
 
     @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
     def has_log_loss(self) -> bool:
         return math.isfinite(self.total_loss)
 
@@ -157,6 +161,16 @@ class Outcomes:
     @property
     def is_worse_than_constant(self) -> bool:
         return self.has_log_loss and self.loss > self.constant_loss + self.margin_of_error
+
+    @property
+    def loss_name(self) -> str:
+        return "log loss" if self.has_log_loss else "share of errors"
+
+    def spelled(self, loss: float) -> str:
+        return f"{loss:.3f}"
+
+    def with_fewer_scores(self, every: int) -> Self:
+        return replace(self, ranking=self.ranking.gather_every(every))
 
     def towards(self, code: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With two classes: scores that favour this one, whether each row is of it, and the weights."""

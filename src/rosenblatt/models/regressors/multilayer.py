@@ -1,6 +1,6 @@
 """The multilayer network for regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +9,20 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 
 from rosenblatt.errors import InputError
+from rosenblatt.features import Features
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.estimator import NO_WEIGHT
-from rosenblatt.models.base.labels import as_sample_weights
+from rosenblatt.models.base.estimator import NO_WEIGHT, weighted_block
 from rosenblatt.models.base.network import LayeredModel
-from rosenblatt.models.entries.regressor import ENTRY
+from rosenblatt.models.entries.multilayer import ENTRY
+from rosenblatt.models.regressors.base import warn_of_wild
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Objective
+from rosenblatt.training.network.layers import Network
+from rosenblatt.training.numbers import target_bounds
 from rosenblatt.training.progress import Callback, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.sources import Source
 from rosenblatt.training.validation.splitting import Splitter
 
 _FEWEST_ROWS_TO_SPARE = 200
@@ -43,7 +48,8 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
     True
     """
 
-    _entry = ENTRY
+    _entry = ENTRY.for_numbers
+    is_numeric = True
     _saved = saved.Saved(
         prediction={
             "target_scaling": ("_target_scaling", saved.scaling("targets")),
@@ -60,11 +66,30 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, callback: Callback | None = None) -> Self:
         """Train a new network until its loss levels off. `y` has shape (rows,) or (rows, targets)."""
         with self._fitting():
-            objective = self._objective_for(X, y, sample_weight, afresh=True)
-            if objective is None:
-                raise InputError(NO_WEIGHT)
-            self._train(objective, Splitter(np.zeros(len(objective), int)), reporter(callback, self.verbose))
+            self._fit_afresh(self._block(X, y, sample_weight, afresh=True), callback)
         return self
+
+    def fit_source(
+        self,
+        source: Source,
+        classes: np.ndarray | None,
+        features: Features | None = None,
+        *,
+        callback: Callback | None = None,
+        **extras: Any,
+    ) -> Self:
+        with self._fitting():
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = source.shape[1]
+            self._fit_afresh(source.whole(), callback)
+        return self
+
+    def _fit_afresh(self, block: Block, callback: Callback | None) -> None:
+        if not len(block):
+            raise InputError(NO_WEIGHT)
+        self._flat_targets, block = block.labels.ndim == 1, _sound_rows(block)
+        splitter = Splitter.of(replace(block, labels=np.zeros(len(block), np.int32)))
+        self._train(self._objective_for(block, afresh=True), splitter, reporter(callback, self.verbose))
 
     @available_if(LayeredModel._takes_batches)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -73,47 +98,41 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         The scaling follows all the rows seen so far. `n_iter_` and `history_` describe this batch alone.
         """
         with self._fitting():
-            objective = self._objective_for(X, y, sample_weight, afresh=not self.__sklearn_is_fitted__())
-            if objective is not None:
-                self._train_on_batch(objective)
+            afresh = not self.__sklearn_is_fitted__()
+            if len(block := self._block(X, y, sample_weight, afresh)):
+                self._flat_targets = block.labels.ndim == 1 if afresh else self._flat_targets
+                self._train_on_batch(self._objective_for(_sound_rows(block), afresh))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """A number for each row, or a row of numbers if `y` had columns."""
         self._require_fitted()
-        scaling = self._target_scaling
-        predictions = self.predictor_.scores(self._matrix(X, reset=False)) / scaling.factors + scaling.centres
+        predictions = self.predictor_.scores(self._matrix(X, reset=False))
         return predictions[:, 0] if self._flat_targets else predictions
 
     def _stops_early(self, n_rows: int) -> bool:
         return bool(self.early_stopping) or (self._guards_against_noise() and n_rows >= _FEWEST_ROWS_TO_SPARE)
 
-    def _raw_layers(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        (weights, biases), scaling = super()._raw_layers(), self._target_scaling
-        weights[-1] /= scaling.factors
-        biases[-1] = biases[-1] / scaling.factors + scaling.centres
-        return weights, biases
+    def _network(self) -> Network:
+        """With outputs in the targets' own units."""
+        network, scaling = super()._network(), self._target_scaling
+        network.weights[-1] /= scaling.factors
+        network.biases[-1][:] = network.biases[-1] / scaling.factors + scaling.centres
+        return network
 
-    def _objective_for(self, X: Any, y: Any, sample_weight: Any, afresh: bool) -> Objective | None:
-        """None if no row has any weight."""
+    def _block(self, X: Any, y: Any, sample_weight: Any, afresh: bool) -> Block:
         matrix = self._matrix(X, reset=afresh)
-        targets = _as_targets(y, matrix.shape[0])
-        if afresh:
-            self._flat_targets = targets.ndim == 1
-        else:
+        return weighted_block(matrix, _as_targets(y, matrix.shape[0]), sample_weight)
+
+    def _objective_for(self, block: Block, afresh: bool) -> Objective:
+        matrix, targets = block.matrix, block.labels.reshape(len(block), -1)
+        weights = np.ones(len(block)) if block.weights is None else block.weights
+        if not afresh:
             self._begin(matrix.dtype, afresh)
-        targets = targets.reshape(len(targets), -1)
-        if not afresh and targets.shape[1] != self._sizes[-1]:
-            raise InputError(
-                f"y has {targets.shape[1]} column(s), but training began with {self._sizes[-1]}."
-            )
-        weights = as_sample_weights(sample_weight, len(targets))
-        if weights is None:
-            weights = np.ones(len(targets))
-        elif not weights.any():
-            return None
-        elif not (kept := weights > 0).all():
-            matrix, targets, weights = matrix[kept], targets[kept], weights[kept]
+            if targets.shape[1] != self._sizes[-1]:
+                raise InputError(
+                    f"y has {targets.shape[1]} column(s), but training began with {self._sizes[-1]}."
+                )
         try:
             stats = ColumnStats.of(targets)
             self._target_stats: ColumnStats = stats if afresh else self._target_stats.merged(stats)
@@ -132,6 +151,16 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
 
     def _n_outputs(self) -> int:
         return len(self._target_scaling.centres)
+
+
+def _sound_rows(block: Block) -> Block:
+    """Without those whose one target is wild."""
+    if block.labels.ndim > 1:
+        return block
+    low, high = target_bounds(len(block), block)
+    wild = (block.labels < low) | (block.labels > high)
+    warn_of_wild(block.labels[wild].tolist())
+    return block.take(np.flatnonzero(~wild)) if wild.any() else block
 
 
 def _as_targets(y: Any, n_rows: int) -> np.ndarray:
