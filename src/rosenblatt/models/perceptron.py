@@ -30,6 +30,7 @@ from rosenblatt.training.progress import Callback
 from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
+from rosenblatt.training.targets import Classes
 
 GAIN = 16.0  # over `margin`: how far a whole first update moves a typical row's log-odds
 
@@ -232,6 +233,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         if not len(long_rows.numbers):
             return
         line, only_tails = FittedLine(self._weights(), self._stats, self._tails), rule.penalty is not None
+        assert isinstance(rule.target, Classes)
         fit = TailFit(line, source.shape[0], rule.target, self.fit_intercept, only_tails)
         line = source.on_one(partial(step, fit, long_rows))
         self._stats, self._tails = line.stats, line.tails

@@ -52,7 +52,7 @@ class Column:
 
     def tamed(self, values: pl.Series) -> pl.Series:
         """With null for the wild values."""
-        if not self.limits or (sound := values.is_between(*self.limits)).all():
+        if not self.limits or (sound := values.is_between(self.limits[0], self.limits[1])).all():
             return values
         return values.set(~sound.fill_null(True), None)
 

@@ -120,4 +120,6 @@ def _describe(model: TableModel, position: int, share: float) -> Influence:
 
 
 def _favoured(model: TableModel, weights: np.ndarray) -> str:
+    if model.is_numeric:
+        return "more" if weights[0] > 0 else "less"
     return model.labels.names[int(weights[0] > 0 if len(weights) == 1 else weights.argmax())]

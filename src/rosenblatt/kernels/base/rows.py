@@ -132,7 +132,7 @@ def add_row(rows: Any, i: int, step: float, weights: np.ndarray, k: int) -> None
         j = simd.advance(j, 1)
 
 
-def _sparse_square_length(rows: Csr, i: int) -> float:
+def _sparse_square_length(rows: Csr, i: int) -> Any:
     total = np.float32(0)
     for place in range(rows.indptr[i], rows.indptr[i + 1]):
         total += rows.data[place] * rows.data[place]

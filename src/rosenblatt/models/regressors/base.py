@@ -65,9 +65,8 @@ class Regressor(RegressorMixin, Supervised):
 
     def _conclude(self, run: Run, source: Source) -> None:
         self.n_iter_, self.stop_reason_ = len(run.counts), run.stop_reason
-        self.history_ = np.rec.fromarrays(
-            [np.arange(self.n_iter_) + 1, run.counts[:, 1]], names="epoch,updates"
-        )
+        columns = [np.arange(self.n_iter_) + 1, run.counts[:, 1]]
+        self.history_ = np.rec.fromarrays(columns, [("epoch", "i8"), ("updates", "i8")])
         self.converged_ = run.stop_reason not in ("max_iter", "partial_fit")
 
 

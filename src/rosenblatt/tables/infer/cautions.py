@@ -26,7 +26,7 @@ def cautions(table: Table, schema: Schema, rows: Rows) -> list[str]:
     numbers = [column.tamed(rows.values[column.name]) for column in schema.columns if column.kind == "number"]
     for column in schema.columns:
         values = rows.values[column.name]
-        if column.limits and len(wild := values.filter(~values.is_between(*column.limits))):
+        if column.limits and len(wild := values.filter(column.tamed(values).is_null()).drop_nulls()):
             notice = f"{quoted(column.name)} has wild values such as {wild[0]:.15g}, which count as missing"
             notices.append(Message(notice, override(Setting("keep", [column.name])), "."))
     found = zip(numbers, by_column(_extreme_value, numbers, len(rows)), strict=True)

@@ -61,7 +61,7 @@ def fit_networks(
     batch_size = int(np.clip(n_kept // TUNING.least_steps, *TUNING.batch_sizes))
     patience = TUNING.patience * max(TUNING.least_steps * batch_size // n_kept, 1)
     weights = objective.row_weights[validated] / (objective.row_weights[validated].sum() or 1)
-    best, lowest, stale = [], np.inf, 0
+    best, lowest, stale = list[tuple[np.ndarray, ...]](), np.inf, 0
     for epoch in range(1, TUNING.most_epochs + 1):
         for descent, kept, _ in runs:
             descent.run_epoch(kept, batch_size)

@@ -22,7 +22,7 @@ _QUANTILES = np.linspace(0.01, 0.99, 25)
 
 def find_effects(model: TableModel, block: Block) -> Effects | None:
     """Read a model on some of its encoded training rows. Return None unless it has association units."""
-    if not isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
+    if model.is_numeric or not isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
         return None
     varied = sample = Sample(model, predictor, block.matrix)
     if sample.networks is not None:
