@@ -104,6 +104,7 @@ class LineModel(LinearModel, MarginModel):
         steps = self._steps(source, stats, self._gain(), self.fit_intercept)
         n_free_scores = steps.target.n_free_scores
         inputs = Inputs.of(stats, self.standardize, self.fit_intercept, n_free_scores)
+        inputs = replace(inputs, clipping=not self.is_numeric)
         if earlier is not None and self.standardize:
             before = Inputs.of(earlier, True, self.fit_intercept, n_free_scores).scaling
             past = past.rescaled(before, inputs.scaling, earlier.n_rows)

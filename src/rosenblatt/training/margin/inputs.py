@@ -32,7 +32,8 @@ class Inputs:
 
     `filled` numbers the columns that may be centred. `whitening`, if any, is an upper triangular matrix
     that multiplies them after the scaling. `square_length` is the mean of ‖x‖², the bias's input included.
-    It `gathers_sparse` rows from dense ones too, if they have many zeros and several scores.
+    It `gathers_sparse` rows from dense ones too, if they have many zeros and several scores. The delta rule
+    needs no `clipping`, which would bias it: its steps never overshoot.
     """
 
     scaling: Scaling
@@ -40,6 +41,7 @@ class Inputs:
     square_length: float
     gathers_sparse: bool
     whitening: np.ndarray | None = None
+    clipping: bool = True
 
     @classmethod
     def of(cls, stats: ColumnStats, standardize: bool, fit_intercept: bool, n_free_scores: int) -> "Inputs":
@@ -88,7 +90,7 @@ class Inputs:
         (n_rows,), width, reach = (
             rows.shape,
             block.matrix.shape[1],
-            gathering.reach_of(self.square_length),
+            gathering.reach_of(self.square_length) if self.clipping else math.inf,
         )
         labels, weights = np.empty(n_rows, block.labels.dtype), np.empty(n_rows)
         # Whitening changes the rows' lengths, so then the clipping has to wait for it.
