@@ -17,6 +17,8 @@ from rosenblatt import (
 from rosenblatt.datasets import example
 from rosenblatt.models.separator import linear_model
 from rosenblatt.visual.drawing.canvas import new_figure
+from rosenblatt.visual.drawing.points import read_values
+from rosenblatt.visual.weights import draw_influence
 from rosenblatt.workflow import ColumnOptions, train
 from rosenblatt.workflow.influence import influential_columns, influential_words
 
@@ -92,16 +94,37 @@ def test_a_word_favours_the_class_that_it_pushes_a_text_towards(data):
         table := data / "titanic_train.csv", columns=ColumnOptions(target="Survived"), holdout=0
     ).model
     row = {"Pclass": 1, "Sex": "male", "Age": 30, "SibSp": 0, "Parch": 0, "Fare": 9, "Embarked": "S"}
-    words = [each for each in influential_words(model, model.encode(table)) if " " not in each.column]
+    words = [each for each in influential_words(model, read_values(model, table)) if " " not in each.column]
     texts = [row | {"Name": name} for name in ("?!", *(each.column for each in words))]
     neither, *scores = model.scores(model.encode(texts))
     assert words and [each.favours for each in words] == [str(int(score > neither)) for score in scores]
 
 
+@pytest.mark.filterwarnings("ignore::rosenblatt.errors.TableWarning")
+def test_a_word_counts_by_its_whole_effect_even_with_no_weight_of_its_own(data, ax):
+    training = train(data / "titanic_train.csv", target="Survived", holdout=0)
+    model, values = training.model, training.encoded.table.rows.values
+    ranked = influential_words(model, values)
+    assert ranked[0].column == "master" and "Name has “master”" not in model.feature_names
+    row = {"Pclass": 1, "Sex": "male", "Age": 30, "SibSp": 0, "Parch": 0, "Fare": 9, "Embarked": "S"}
+    neither, *scores = model.decision_function([row | {"Name": name} for name in ("?!", "master", "mr")])
+    spreads = [values["Name"].str.contains(rf"(?i)\b{word}\b").std() for word in ("master", "mr")]
+    moves, shares = abs(np.array(scores) - neither) * spreads, {each.column: each.share for each in ranked}
+    assert shares["master"] / shares["mr"] == pytest.approx(moves[0] / moves[1])
+    draw_influence(ranked, model, ax, of_words=True)
+    assert ax.get_yticklabels()[-1].get_text() == "(others)"
+    assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(1)
+
+
+def test_the_history_of_a_model_with_a_threshold_gives_that_as_the_reason(ax):
+    visual.plot_history(train("example:albatross-condor", threshold="p=0.1").model, ax=ax)
+    assert "without the threshold" in " ".join(ax.texts[0].get_text().split())
+
+
 def test_a_model_of_text_alone_has_its_words_ranked(ax):
     table = {"note": ["win the prize", "see the game", "win a game", "see a prize"] * 5, "y": [*"abab"] * 5}
     visual.plot_weights(train(table, columns=ColumnOptions(text="note")).model, table, top=2, ax=ax)
-    assert {label.get_text() for label in ax.get_yticklabels()} == {"win", "see"}
+    assert {label.get_text() for label in ax.get_yticklabels()} == {"win", "see", "(others)"}
 
 
 def test_the_confusion_matrix_has_true_classes_down(ax):

@@ -1,5 +1,6 @@
 import datetime
 import re
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -48,13 +49,121 @@ def test_the_columns_that_made_the_labels_matter_most(model):
     assert sum(shares.values()) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("column", ["age", "plan"])
-def test_a_curve_is_the_mean_probability_with_the_column_set_to_each_value(model, column):
+def curve_of(model, column):
     (curve,) = (each for each in model.effects.curves if each.column == column)
-    tables = (customers().with_columns(pl.lit(value).alias(column)) for value in curve.places or curve.values)
-    assert_allclose(
-        curve.probabilities["yes"], [model.predict_proba(each)[:, 1].mean() for each in tables], atol=1e-6
+    return curve
+
+
+@pytest.mark.parametrize("column", ["age", "plan"])
+def test_all_else_equal_is_the_mean_probability_with_the_column_set_to_each_value(model, column):
+    curve = curve_of(model, column)
+    shown = zip(curve.places or curve.values, curve.all_else_equal["yes"], strict=True)
+    values, means = zip(*(each for each in shown if each[1] is not None), strict=True)
+    tables = (customers().with_columns(pl.lit(value).alias(column)) for value in values)
+    assert_allclose(means, [model.predict_proba(each)[:, 1].mean() for each in tables], atol=1e-6)
+    assert len(values) > len(curve.values) / 2 and curve.goes_with is None
+
+
+def test_a_numbers_curve_is_the_mean_probability_in_ranges_of_its_rows(model):
+    curve, table = curve_of(model, "age"), customers().sort("age")
+    ends = np.cumsum(curve.rows)[:-1]
+    ages, means = (
+        np.split(each, ends) for each in (table["age"].to_numpy(), model.predict_proba(table)[:, 1])
     )
+    assert_allclose(curve.probabilities["yes"], [each.mean() for each in means], atol=1e-6)
+    assert list(curve.places) == [each[len(each) // 2] for each in ages]
+    assert min(curve.rows) >= 20 and sum(curve.rows) == len(table)
+
+
+def test_a_value_that_equals_the_mean_keeps_its_rows_and_gaps_have_none():
+    dose = np.tile([0, 1, 2, np.nan], 100)
+    noise = np.random.default_rng(0).random(400)
+    curve = curve_of(with_units(pl.DataFrame({"dose": dose, "noise": noise, "y": dose > 1})), "dose")
+    assert (curve.places, curve.rows) == ((0, 1, 2), (100, 100, 100))
+
+
+def test_all_else_is_not_held_equal_where_no_such_rows_exist():
+    random = np.random.default_rng(0)
+    line = random.choice(["none", "copper", "fibre"], 2000)
+    backup = np.where(line == "none", "no line", random.choice(["with", "without"], 2000))
+    leaves = random.random(2000) < 0.05 + 0.3 * (backup == "without") + 0.2 * (line == "fibre")
+    model = with_units(table := pl.DataFrame({"line": line, "backup": backup, "leaves": leaves}))
+    curve, risks = curve_of(model, "line"), model.predict_proba(table)[:, 1]
+    (means,) = curve.probabilities.values()
+    assert_allclose(means, [risks[line == value].mean() for value in curve.values], atol=1e-6)
+    assert (curve.all_else_equal, curve.goes_with) == ({}, "backup")
+    assert "They differ in backup too" in " ".join(plot_effect(model, "line").texts[0].get_text().split())
+    assert {rule.label for rule in model.effects.rules} == set(curve.probabilities)
+    assert min(rule.probability - rule.usual_probability for rule in model.effects.rules) < 0
+
+
+def test_near_copies_are_named_and_shuffled_together():
+    random, table = np.random.default_rng(1), customers()
+    table = table.with_columns(
+        born=2020 - pl.col("age") + random.integers(0, 2, 1000), tier=pl.col("plan").str.to_uppercase() + "!"
+    ).select(pl.exclude("leaves"), "leaves")
+    model = with_units(table)
+    groups = {first: [first, *rest] for first, rest in model.effects.copies.items()}
+    assert sorted(map(sorted, groups.values())) == [["age", "born"], ["plan", "tier"]]
+    order, moves = np.random.default_rng(0).permutation(1000), {}
+    for first, names in (groups | {"noise": ["noise"]}).items():
+        shuffled = table.with_columns(pl.col(names).gather(order))
+        moves[first] = np.linalg.norm(model.decision_function(shuffled) - model.decision_function(table))
+    expected = {name: move / sum(moves.values()) for name, move in moves.items()}
+    assert model.effects.shares == pytest.approx(expected, abs=1e-5)
+    assert re.search(r"(age|born) +\d+% .*\n +≈ (age|born) ", str(inspect(model)))
+
+
+def test_curves_of_format_2_are_still_called_what_they_are():
+    old = load(Path(__file__).parents[1] / "storage/released/2/table_units.safetensors")
+    assert "if every row had each value" in str(inspect(old))
+    assert "if every row had" in plot_effect(old).texts[0].get_text()
+
+
+def test_the_cutoff_is_a_probability_and_is_marked(model):
+    strict = model.with_threshold("p=0.2")
+    assert 'So "yes" is predicted where its probability is above 20.0%.' in str(inspect(strict))
+    assert inspect(strict).to_json()["cutoff"] == {"label": "yes", "probability": pytest.approx(0.2)}
+    (mark,) = (line for line in plot_effect(strict, "age").lines if line.get_gid() == "cutoff")
+    assert_allclose(mark.get_ydata(), 0.2)
+    assert inspect(model).cutoff is None
+
+
+def test_on_telco_those_without_internet_are_the_least_likely_to_leave(data):
+    model = with_units(data / "work/telco.csv.gz")
+    curve, table = (
+        curve_of(model, "Internet Service"),
+        pl.read_csv(data / "work/telco.csv.gz", infer_schema=False),
+    )
+    left = dict(table.group_by("Internet Service").agg((pl.col("Churn") == "Yes").mean()).rows())
+    assert dict(zip(curve.values, curve.probabilities["Yes"], strict=True)) == pytest.approx(left, abs=0.02)
+    assert not curve.all_else_equal
+    assert {rule.label for rule in model.effects.rules} == {"Yes"}
+
+
+def test_on_heloc_two_counts_of_inquiries_are_one(data):
+    effects = with_units(data / "tables/classes/heloc.parquet").effects
+    assert {"NumInqLast6M", "NumInqLast6Mexcl7days"} in [{one, *rest} for one, rest in effects.copies.items()]
+    assert next(iter(effects.shares)) == "ExternalRiskEstimate"
+
+
+def test_on_public_tables_each_level_has_the_mean_of_its_own_rows(data):
+    checked = set()
+    for path in sorted((data / "tables/classes").glob("*.parquet")):
+        table = pl.read_parquet(path).sample(3000, seed=0)
+        if pl.String not in table.drop("target").dtypes:
+            continue
+        model = train(table, "association", target="target", holdout=0).model
+        predicted = dict(zip(model.labels.names, model.predict_proba(table).T, strict=True))
+        for curve in model.effects.curves:
+            if inspect(model).kinds[curve.column] != "category":
+                continue
+            checked.add(path.stem)
+            cells = table[curve.column].cast(pl.String).str.strip_chars().to_numpy()
+            for label, means in curve.probabilities.items():
+                expected = [predicted[label][cells == value].mean() for value in curve.values]
+                assert_allclose(means, expected, atol=1e-5, err_msg=f"{path.stem}, {curve.column}")
+    assert len(checked) >= 15
 
 
 def test_effects_are_saved_and_damaged_ones_are_refused(model, tmp_path):

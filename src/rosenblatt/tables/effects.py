@@ -1,21 +1,28 @@
 """What a model with association units does with a table's columns. `workflow/effects/` measures it."""
 
 import math
-from dataclasses import asdict, dataclass
+import operator
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A column's partial dependence: the mean probability of a class, were every row to have a value."""
+    """The model's mean probability of a class, in the rows that have each of a column's values."""
 
     column: str
     values: tuple[str, ...]
-    """As the table would spell them."""
+    """As the table would spell them. A number may be the median of a range."""
     places: tuple[float, ...] | None
     """The values as numbers, unless they are categories."""
     probabilities: dict[str, tuple[float, ...]]
     """At each value, for the rarer of two classes, or else for the few that the column moves most."""
+    rows: tuple[int, ...] | None = None
+    """How many have each value. None in a model of format 2, whose `probabilities` hold all else equal."""
+    all_else_equal: dict[str, tuple[float | None, ...]] = field(default_factory=dict)
+    """The partial dependence: the mean if every row had the value. Only where rows of every kind do."""
+    goes_with: str | None = None
+    """The column that tells most about this one, if any tells much."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +39,14 @@ class DecisionRule:
 
 @dataclass(frozen=True)
 class Effects:
-    """Measured on a sample of the training rows."""
+    """Measured on the training rows: the shares and the rules on a sample."""
 
     shares: dict[str, float]
     """The columns that matter most: each one's part of how far the scores move when a column is shuffled."""
     curves: tuple[Curve, ...]
     rules: tuple[DecisionRule, ...]
+    copies: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a column in `shares`, any near-copies of it. Its share is that of them all, shuffled together."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -46,7 +55,8 @@ class Effects:
     def from_json(cls, saved: Any) -> Self:
         """Raise KeyError, TypeError or ValueError on anything that `to_json` would not write."""
         shares = {_text(name): _share(share) for name, share in dict(saved["shares"]).items()}
-        return cls(shares, tuple(map(_curve, saved["curves"])), tuple(map(_rule, saved["rules"])))
+        copies = {_text(name): tuple(map(_text, own)) for name, own in dict(saved.get("copies", {})).items()}
+        return cls(shares, tuple(map(_curve, saved["curves"])), tuple(map(_rule, saved["rules"])), copies)
 
 
 def _text(value: Any) -> str:
@@ -65,10 +75,18 @@ def _curve(saved: Any) -> Curve:
     values = tuple(map(_text, saved["values"]))
     places = None if saved["places"] is None else tuple(map(float, saved["places"]))
     lines = {_text(label): tuple(map(_share, line)) for label, line in dict(saved["probabilities"]).items()}
-    lengths = {len(values), *map(len, lines.values()), len(values if places is None else places)}
+    rows = None if saved.get("rows") is None else tuple(map(operator.index, saved["rows"]))
+    alone = {
+        _text(label): tuple(None if each is None else _share(each) for each in line)
+        for label, line in dict(saved.get("all_else_equal", {})).items()
+    }
+    lengths = {
+        len(each) for each in (values, places, rows, *lines.values(), *alone.values()) if each is not None
+    }
     if not (values and lines and len(lengths) == 1 and all(map(math.isfinite, places or ()))):
         raise ValueError("a curve")
-    return Curve(_text(saved["column"]), values, places, lines)
+    related = None if saved.get("goes_with") is None else _text(saved["goes_with"])
+    return Curve(_text(saved["column"]), values, places, lines, rows, alone, related)
 
 
 def _rule(saved: Any) -> DecisionRule:

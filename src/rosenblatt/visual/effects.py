@@ -9,11 +9,12 @@ from matplotlib.lines import Line2D
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import listed, quoted
-from rosenblatt.tables.effects import Curve
+from rosenblatt.tables.effects import Curve, Effects
 from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.drawing.canvas import (
     draw_grid,
     head,
+    inks,
     label_axes,
     name_ticks,
     number,
@@ -21,19 +22,23 @@ from rosenblatt.visual.drawing.canvas import (
     styled,
 )
 from rosenblatt.visual.drawing.palette import look
+from rosenblatt.workflow.effects.cutoff import Cutoff
 
 MOST_TICKS = 5
+_HOLLOW = {"markerfacecolor": "none", "linestyle": "--", "linewidth": 1}
 
 
 def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw a column's partial dependence: the mean probability if every row had each value in turn.
+    """Draw the model's mean probability in the rows that have each value of a column.
+
+    Hollow marks show the partial dependence, which holds all else equal, where the table has such rows.
 
     Parameters
     ----------
     model : TableModel
         With association units, as `rosenblatt.workflow.train` returns it or `load` reads it.
     column : str, optional
-        One of the ten that matter most. By default, the first.
+        One of the ten that matter most, or a near-copy of one. By default, the first.
     ax : Axes, optional
 
     Examples
@@ -60,27 +65,67 @@ def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None
             continue
         colour, marker = look(position)
         style: dict[str, Any] = {"color": colour, "marker": marker}
-        if curve.places is None:
-            ax.plot(line, range(len(line)), linestyle="", markersize=9, **style)
-        else:
-            ax.plot(curve.places, line, linewidth=2, markersize=4, **style)
+        _draw_line(ax, curve, line, style)
+        if alone := curve.all_else_equal.get(label):
+            _draw_line(ax, curve, alone, style | _HOLLOW)
         key.append((Line2D([], [], linestyle="", markersize=7, **style), names[position]))
     # One scale for all the model's curves, so that a weak column looks weak.
-    top = (
-        min(1.1 * max(max(line) for each in effects.curves for line in each.probabilities.values()), 1.02)
-        or 1
+    lines = (
+        line
+        for each in effects.curves
+        for line in (*each.probabilities.values(), *each.all_else_equal.values())
     )
-    # A lone entry in the key, such as "Yes", could be taken for one of the column's values.
-    quantity, key = (f"probability of “{key[0][1]}”", []) if len(key) == 1 else ("probability", key)
+    top = min(1.1 * max(max(filter(None, line), default=0) for line in lines), 1.02) or 1
+    note = _note(curve, effects) + " These are the classes that it moves most." * (1 < len(key) < len(names))
+    quantity, look_of_all = "probability", {"color": inks(ax).muted, "marker": "o"}
+    if len(key) == 1:  # a lone entry in the key, such as "Yes", could be taken for one of the column's values
+        quantity, look_of_all, key = f"probability of “{key[0][1]}”", style, []
+    if curve.all_else_equal:
+        solid = {"linestyle": "", "markersize": 7, **look_of_all}
+        key += [(Line2D([], [], **solid), "these rows")] * (not key)
+        key.append((Line2D([], [], **solid | _HOLLOW | {"linestyle": ""}), "all else equal"))
+    if (cutoff := Cutoff.of(model)) and cutoff.probability < top:
+        key.append(draw_cutoff(ax, cutoff, upright=curve.places is None))
     (_label_levels if curve.places is None else _label_numbers)(ax, curve, top, quantity)
-    head(
-        ax,
-        f"The effect of {shortened([curve.column, *curves], 36)[0]}",
-        "The mean probability, if every row had this value."
-        + " These are the classes that it moves most." * (1 < len(key) < len(names)),
-        key,
-    )
+    head(ax, f"The effect of {shortened([curve.column, *curves], 36)[0]}", note, key)
     return ax
+
+
+def draw_cutoff(ax: Axes, cutoff: Cutoff, upright: bool) -> tuple[Line2D, str]:
+    """Mark it on an axis of probabilities, and return the entry for the key."""
+    draw = ax.axvline if upright else ax.axhline
+    line = draw(cutoff.probability, color=inks(ax).strong, linestyle=":", linewidth=1.5, gid="cutoff")
+    return line, f"cut-off {cutoff.percent}"
+
+
+def _draw_line(ax: Axes, curve: Curve, line: tuple[float | None, ...], style: dict[str, Any]) -> None:
+    shares = np.array(line, float)
+    if curve.places is None:
+        ax.plot(shares, range(len(line)), markersize=9, **style | {"linestyle": ""})
+    else:
+        ax.plot(curve.places, shares, **{"linewidth": 2, "markersize": 4} | style)
+
+
+def _note(curve: Curve, effects: Effects) -> str:
+    if curve.rows is None:
+        return "The mean probability, if every row had this value."
+    lead = f"The model's mean in the rows {'with' if curve.places is None else 'at or near'} each value."
+    groups = ((first, *rest) for first, rest in effects.copies.items())
+    if copies := [name for own in groups if curve.column in own for name in own if name != curve.column]:
+        more = f" and {len(copies) - 1} more" * (len(copies) > 1)
+        return (
+            f"{lead} It is a near-copy of {shortened(copies, 30)[0]}{more}, so the effect is theirs together."
+        )
+    other = curve.goes_with and shortened([curve.goes_with], 30)[0]
+    if not curve.all_else_equal:
+        return (
+            f"{lead} They differ in {other} too, and too few are alike to hold all else equal."
+            if other
+            else lead
+        )
+    why = f" The two can differ, as these rows differ in {other} too." if other else ""
+    gaps = any(None in line for line in curve.all_else_equal.values())
+    return f"{lead} “All else equal” gives every row that value{', where such rows exist' * gaps}.{why}"
 
 
 def _percent(share: float, _: float) -> str:

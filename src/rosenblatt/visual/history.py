@@ -10,6 +10,7 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import counted
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.models.multistart import MultiStartPerceptron
+from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.drawing.canvas import (
     draw_grid,
     head,
@@ -50,6 +51,8 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
     width, marker = 2 if len(values) <= 100 else 1.3, "o" if len(values) <= 40 else ""
     (trained,) = ax.plot(epochs, mean, color=COLOURS[0], linewidth=width, marker=marker)
     caution = "" if estimator.converged_ else ", so the final model may differ"
+    if isinstance(model, TableModel) and model.has_threshold:
+        caution = ", and without the threshold, so the model's accuracy differs"
     notes = [f"Rows are judged as they are visited{caution}."] if field == "accuracy" else []
     notes.append(against_rest_note(estimator))
     key = []

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy
 
 from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor
-from rosenblatt.tables.encode.words import is_fragment
 from rosenblatt.tables.model import TableModel
+from rosenblatt.tables.parse.cells import spread
 from rosenblatt.workflow.effects.columns import column_shares
-from rosenblatt.workflow.effects.fragments import with_fragments
+from rosenblatt.workflow.effects.fragments import terms_of
 from rosenblatt.workflow.effects.permutation import centred, permutation_importances
 
 MOST_SHOWN = 10
@@ -26,6 +27,12 @@ class Influence:
     """The column's part of the sum, over all columns, of how far each moves the scores."""
     favours: str | None
     """In a linear model, the class whose score rises most with a number."""
+    copies: tuple[str, ...] = ()
+    """For association units, the near-copies of the column whose part is in its `share`."""
+
+    @property
+    def name(self) -> str:
+        return " ≈ ".join((self.column, *self.copies))
 
 
 def influential_columns(
@@ -39,8 +46,10 @@ def influential_columns(
     """
     if most is None and isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
         return tuple(Influence(*each, None) for each in column_shares(model, predictor, matrix).items())
-    if model.effects is not None:
-        return tuple(Influence(column, share, None) for column, share in model.effects.shares.items())
+    if (effects := model.effects) is not None:
+        return tuple(
+            Influence(*each, None, effects.copies.get(each[0], ())) for each in effects.shares.items()
+        )
     encoding = model.encoding
     rows = ROWS_FOR_LINEAR if model.is_linear else ROWS_FOR_OTHERS
     sample = matrix[:: matrix.shape[0] // rows + 1]
@@ -59,24 +68,23 @@ def influential_columns(
     return tuple(_describe(model, int(j), float(shares[j])) for j in ranked if shares[j] > 0)
 
 
-def influential_words(model: TableModel, matrix: Any, most: int = MOST_SHOWN) -> tuple[Influence, ...]:
-    """The same for each word and phrase of a linear model's texts, as a share of the sum over them.
+def influential_words(
+    model: TableModel, values: pl.DataFrame, most: int = MOST_SHOWN
+) -> tuple[Influence, ...]:
+    """The same for each word and phrase in the `values` of some rows, as a share of the sum over them.
 
-    A word brings its fragments with it, which can outweigh its own weight.
+    A word brings its fragments with it, which can outweigh its own weight, or stand in for it.
     """
-    if not model.is_linear:
+    found = [
+        terms_of(encoder, model.coef_[:, span], spread(values[column.name], ROWS_FOR_LINEAR))
+        for column, encoder, span in model.encoding.spans
+        if encoder.terms and model.is_linear
+    ]
+    if not found:
         return ()
-    terms: list[str] = []
-    features, weights = [], []
-    for _, encoder, span in model.encoding.spans:
-        if places := [place for place, term in enumerate(encoder.terms) if not is_fragment(term)]:
-            terms += [encoder.terms[place] for place in places]
-            features += [span.start + place for place in places]
-            weights.append(with_fragments(encoder, model.coef_[:, span])[places])
-    if not terms:
-        return ()
-    by_term, sample = np.vstack(weights), matrix[:: matrix.shape[0] // ROWS_FOR_LINEAR + 1]
-    importances = _feature_importances(centred(by_term), sample[:, features])
+    terms = [term for own, _, _ in found for term in own]
+    shares, by_term = np.concatenate([own for _, own, _ in found]), np.vstack([own for *_, own in found])
+    importances = np.sqrt(shares * (1 - shares) * np.square(centred(by_term)).mean(axis=1))
     ranked = [j for j in np.argsort(-importances, kind="stable")[:most] if importances[j]]
     return tuple(
         Influence(terms[j], float(importances[j] / importances.sum()), _favoured(model, by_term[j]))

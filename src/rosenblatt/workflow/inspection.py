@@ -1,7 +1,7 @@
 """Describe a trained model."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from rosenblatt.tables import TableModel
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.encode.words import is_word
+from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.effects.fragments import with_fragments
 from rosenblatt.workflow.layouts.effects import lay_out_effects
 from rosenblatt.workflow.prediction import as_table_model
@@ -47,6 +48,8 @@ class Facts:
     positive: str | None
     """With two classes, the one that positive scores and weights favour."""
     threshold: float | None
+    cutoff: Cutoff | None
+    """A threshold other than 0 as a probability, if the model has those."""
     positive_at_threshold: bool
     """Whether a score that equals the threshold predicts the positive class."""
     thresholds: dict[str, float] | None
@@ -70,6 +73,7 @@ class Facts:
             classes=names,
             positive=names[1] if len(names) == 2 else None,
             threshold=None if isinstance(model.threshold, tuple) or len(names) > 2 else model.threshold,
+            cutoff=Cutoff.of(model),
             positive_at_threshold=len(names) == 2 and fires_at_zero(fitted),
             thresholds=dict(zip(names, model.threshold, strict=True))
             if isinstance(model.threshold, tuple)
@@ -90,6 +94,8 @@ def lay_out_facts(facts: Facts) -> Layout:
     if facts.positive is not None:
         above = f"which is predicted {'at or ' * facts.positive_at_threshold}above {facts.threshold:.4g}"
         yield f"Positive scores favour {quoted(facts.positive)}, {above}."
+    if cutoff := facts.cutoff:
+        yield f"So {quoted(cutoff.label)} is predicted where its probability is above {cutoff.percent}."
     if facts.thresholds is not None:
         yield Message("Each class has a threshold, which is taken off its score. ", JSON, " lists them.")
     if facts.epochs:
@@ -115,7 +121,7 @@ class Inspection(Displayed, Facts):
 
     def to_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name not in ("text_features", "top")}
-        return own | {"effects": self.effects and self.effects.to_json()}
+        return own | {name: own[name] and asdict(own[name]) for name in ("effects", "cutoff")}
 
     def layout(self) -> Layout:
         yield from lay_out_facts(self)
@@ -205,12 +211,10 @@ def inspect(model: TableModel, *, top: int = 40) -> Inspection:
 
 def _telling_words(encoder: Encoder, coef: np.ndarray) -> list[list[str]]:
     """For each class, the words that raise its score most, with what their fragments add."""
-    places = [place for place, term in enumerate(encoder.terms) if is_word(term)]
-    scores = with_fragments(encoder, coef)[places].T
+    words = list(filter(is_word, encoder.terms))
+    scores = with_fragments(encoder, coef, words).T
     by_class = np.vstack([-scores, scores]) if len(coef) == 1 else scores - scores.mean(axis=0)
-    return [
-        [encoder.terms[places[k]] for k in np.argsort(-own)[:MOST_WORDS] if own[k] > 0] for own in by_class
-    ]
+    return [[words[k] for k in np.argsort(-own)[:MOST_WORDS] if own[k] > 0] for own in by_class]
 
 
 def _shown_features(model: TableModel) -> tuple[np.ndarray, list[str]]:

@@ -8,8 +8,11 @@ import polars as pl
 import pytest
 
 from rosenblatt import ClassicPerceptron, InputError, KernelPerceptron, Perceptron, Recorder
+from rosenblatt.visual.drawing.canvas import new_figure
 from rosenblatt.visual.report import pages, playback, write_report
+from rosenblatt.visual.report.curves import draw_calibration, draw_precision_recall
 from rosenblatt.workflow import check, train
+from rosenblatt.workflow.effects.cutoff import Cutoff
 
 NASTY = ["</script><b>x", "$a_b$", "[red]"]
 # Whatever is wider than its place, and whatever sticks out of the page.
@@ -93,6 +96,63 @@ def test_keys_scroll_the_page_while_the_player_is_out_of_sight(visit, tmp_path):
         page.click(f"nav >> text={section}")
         page.keyboard.press("ArrowRight")
         assert page.input_value("#scrub") == expected
+
+
+def test_keys_work_after_a_click_on_a_player_at_the_foot_of_the_window(visit, tmp_path, no_plots):
+    report_of("example:and", ClassicPerceptron(), tmp_path / "r.html")
+    for width, touch in [(1280, False), (360, True)]:
+        page = visit(tmp_path / "r.html", width, 400, has_touch=touch)
+        page.evaluate("byId('forward').scrollIntoView({ block: 'end' })")
+        box = page.locator("#forward").bounding_box()
+        assert touch or page.locator("#player").bounding_box()["y"] > 300
+        (page.touchscreen.tap if touch else page.mouse.click)(box["x"] + 9, box["y"] + 9)
+        page.keyboard.press("ArrowRight")
+        assert page.input_value("#scrub") == "2"
+        page.keyboard.press("End")
+        assert page.input_value("#scrub") == page.get_attribute("#scrub", "max")
+
+
+def test_on_a_phone_each_rule_has_the_full_width_and_no_word_is_split(visit, tmp_path, no_plots, data):
+    write_report(train(data / "work/telco.csv.gz", "association"), tmp_path / "r.html", time_limit=0.1)
+    page = visit(tmp_path / "r.html", 360, 640, has_touch=True)
+    split = """() => [...document.querySelectorAll(".rules dt bdi")].flatMap(({ firstChild: text }) =>
+      [...text.data.matchAll(/\\w+/g)].filter(({ 0: word, index }) => {
+        const range = new Range();
+        range.setStart(text, index), range.setEnd(text, index + word.length);
+        return range.getClientRects().length > 1;
+      }))"""
+    assert page.evaluate(split) == page.evaluate(OVERFLOWS) == []
+    assert min(each.bounding_box()["width"] for each in page.locator(".rules dt").all()) > 300
+    assert set(page.locator(".rules dd bdi").all_inner_texts()) == {"Yes"}
+
+
+def test_a_threshold_is_a_probability_and_a_partial_separation_reads_one_way(visit, tmp_path, data):
+    recorder, table = Recorder(), data / "work/lending_club_train.csv.gz"
+    training = train(table, threshold="recall=0.7", recorder=recorder)
+    write_report(training, tmp_path / "r.html", recorder=recorder, time_limit=60)
+    page = visit(tmp_path / "r.html", 360, 640, has_touch=True)
+    risks, called = training.model.predict_proba(table)[:, 0], training.model.predict(table) == "bad"
+    (cutoff,) = re.findall(
+        r"bad is predicted where its probability is above (.*%)", page.inner_text(".facts")
+    )
+    assert cutoff == f"{risks[called].min():.1%}" == f"{risks[~called].max():.1%}"
+    page.tap("#last")
+    assert f"a probability of {cutoff} for “bad”" in page.inner_text("#says")
+    tile, section = verdict_of(tmp_path / "r.html")
+    assert tile == "Not separable only some rows can be split off"
+    assert "quasi-complete" in section and "Separation: yes" not in section
+    assert page.evaluate(OVERFLOWS) == []
+
+
+@pytest.mark.parametrize("positive", [None, "albatross", "condor"])
+def test_the_cutoff_is_marked_on_the_curves_of_whichever_class_they_show(positive):
+    training = train("example:albatross-condor", positive=positive, threshold="p=0.3")
+    model, outcomes, measured = training.model, training._measured, training.summary.holdout
+    expected = 0.3 if measured.rarer == model.labels.names[model.focus] else 0.7
+    for draw in (draw_precision_recall, draw_calibration):
+        ax = draw(outcomes, measured, Cutoff.of(model, measured.rarer), new_figure(5, 5).add_subplot())
+        assert f"cut-off {expected:.1%}" in [text.get_text() for text in ax.get_legend().get_texts()]
+    assert ax.lines[-1].get_xdata() == pytest.approx([expected] * 2)
 
 
 def test_text_shows_as_words_and_dates_as_dates(tmp_path):

@@ -169,6 +169,12 @@ def read_matrix(X: Any, feature_names: Sequence[str] | None, model: Any) -> tupl
     )
 
 
+def read_values(model: TableModel, X: Any) -> pl.DataFrame:
+    """The model's columns of a table, before they are encoded."""
+    pieces = AlignedPieces(_as_table(X), None, model.encoding, model.labels.known)
+    return pl.concat([rows.values for _, rows in pieces])
+
+
 def _as_table(X: Any) -> Any:
     if isinstance(X, Dataset):
         return {**dict(zip(X.feature_names, X.X.T, strict=True)), X.target_name: X.y}

@@ -15,13 +15,17 @@ from rosenblatt.visual.drawing.canvas import (
     styled,
 )
 from rosenblatt.visual.drawing.palette import COLOURS
+from rosenblatt.visual.effects import draw_cutoff
+from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.metrics import Metrics, Outcomes
 
 MOST_POINTS = 1000
 MOST_BINS, ROWS_IN_A_BIN = 10, 30
 
 
-def draw_precision_recall(outcomes: Outcomes, metrics: Metrics, ax: Axes | None = None) -> Axes:
+def draw_precision_recall(
+    outcomes: Outcomes, metrics: Metrics, cutoff: Cutoff | None, ax: Axes | None = None
+) -> Axes:
     """For the rarer class, with a dot where the model's threshold stands."""
     ax = styled(ax)
     rarer = next(each for each in metrics.per_class if each.label == metrics.rarer)
@@ -46,14 +50,16 @@ def draw_precision_recall(outcomes: Outcomes, metrics: Metrics, ax: Axes | None 
         (dot,) = ax.plot(
             rarer.recall, rarer.precision, "o", color=inks(ax).strong, markersize=8, clip_on=False, zorder=3
         )
-        key.insert(0, (dot, "as predicted"))
+        key.insert(0, (dot, f"cut-off {cutoff.percent}" if cutoff else "as predicted"))
     _in_percent(ax, 1.0, "recall", "precision")
     title = f"Average precision {share(metrics.average_precision or 0)} for {_rarer_name(metrics)}"
     head(ax, title, "Each point of the curve is a threshold.", key)
     return ax
 
 
-def draw_calibration(outcomes: Outcomes, metrics: Metrics, ax: Axes | None = None) -> Axes:
+def draw_calibration(
+    outcomes: Outcomes, metrics: Metrics, cutoff: Cutoff | None, ax: Axes | None = None
+) -> Axes:
     """The share of the rarer class against its probability, in bins of equal weight."""
     ax = styled(ax)
     rarer = [each.label for each in metrics.per_class].index(metrics.rarer or "")
@@ -67,7 +73,7 @@ def draw_calibration(outcomes: Outcomes, metrics: Metrics, ax: Axes | None = Non
         np.bincount(bins, weights * each)[totals > 0] / totals[totals > 0]
         for each in (expit(scores), is_rarer)
     )
-    top = min(1.0, 1.15 * max(said.max(), found.max()))
+    top = min(1.0, 1.15 * max(said.max(), found.max(), cutoff.probability if cutoff else 0))
     (diagonal,) = ax.plot([0, top], [0, top], color=inks(ax).muted, linestyle="--", linewidth=1)
     (curve,) = ax.plot(said, found, "o-", color=COLOURS[0], clip_on=False, zorder=3)
     _in_percent(ax, top, "predicted probability", "share that is of this class")
@@ -75,7 +81,11 @@ def draw_calibration(outcomes: Outcomes, metrics: Metrics, ax: Axes | None = Non
         ax,
         f"Calibration for {_rarer_name(metrics)}",
         f"Each point is about {metrics.rows // len(said):,} rows of like probability.",
-        [(curve, "measured"), (diagonal, "ideal")],
+        [
+            (curve, "measured"),
+            (diagonal, "ideal"),
+            *([draw_cutoff(ax, cutoff, upright=True)] if cutoff else []),
+        ],
     )
     return ax
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from rosenblatt.messages import listed
 from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.separability import Separability
 from rosenblatt.tables.model import TableModel
@@ -22,6 +23,7 @@ from rosenblatt.visual.proof import plot_separability
 from rosenblatt.visual.race import plot_race, plot_race_curves
 from rosenblatt.visual.report.curves import draw_calibration, draw_precision_recall
 from rosenblatt.visual.weights import draw_influence
+from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.influence import influential_words
 from rosenblatt.workflow.training.summary import Training
 
@@ -55,7 +57,7 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
         yield _draw(f"{whose}, epoch by epoch", partial(plot_history, model))
     if len(summary.influence) > 1:
         yield _draw(f"Influence: {INFLUENCE}", partial(draw_influence, summary.influence, model))
-    if words := influential_words(model, points.matrix):
+    if words := influential_words(model, training.encoded.table.rows.values):
         yield _draw(
             "The same for each word, with its fragments", partial(draw_influence, words, model, of_words=True)
         )
@@ -71,9 +73,12 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
         yield _draw(f"Confusion, {on_training_rows}", partial(plot_confusion, model, points))
     if measured and measured.roc_auc is not None and (outcomes := training._measured):
         rows = f"on the {'test' if summary.test else 'held-out'} rows"
-        yield _draw(f"Precision and recall, {rows}", partial(draw_precision_recall, outcomes, measured))
+        cutoff = Cutoff.of(model, measured.rarer)
+        yield _draw(
+            f"Precision and recall, {rows}", partial(draw_precision_recall, outcomes, measured, cutoff)
+        )
         if model.has_probabilities:
-            yield _draw(f"Calibration, {rows}", partial(draw_calibration, outcomes, measured))
+            yield _draw(f"Calibration, {rows}", partial(draw_calibration, outcomes, measured, cutoff))
     if is_race:
         if model.estimator.final_coefs_ is not None:
             yield _draw("The race: where each start ended", partial(plot_race, model, points))
@@ -82,8 +87,10 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
 
 def effect_pictures(model: TableModel) -> Iterator[Picture]:
     if effects := model.effects:
-        for curve in effects.curves[:MOST_CURVES]:
+        for curve in [each for each in effects.curves if each.column in effects.shares][:MOST_CURVES]:
             caption = f"{effects.shares[curve.column]:.0%} of the influence"
+            if copies := effects.copies.get(curve.column):
+                caption += f", with its near-cop{'ies' if len(copies) > 1 else 'y'} {listed(copies)}"
             yield _draw(caption, partial(plot_effect, model, curve.column))
 
 

@@ -23,6 +23,7 @@ from rosenblatt.visual.drawing.points import Points, Scorer
 from rosenblatt.visual.narration import RuleSettings
 from rosenblatt.visual.report.arithmetic import class_names, explain, figure, largest, named, weights_sheets
 from rosenblatt.visual.report.views import View, choose_view
+from rosenblatt.workflow.effects.cutoff import Cutoff
 
 MOST_UPDATES = 500
 MOST_ROWS = 1000
@@ -214,6 +215,8 @@ def _ending(run: Recording, scorer: Scorer, state: int) -> dict[str, Any]:
     threshold: Any = run.model.threshold if isinstance(run.model, TableModel) else 0
     if np.any(threshold):
         amount = "each class's threshold" if np.ndim(threshold) else f"the threshold of {figure(threshold)}"
+        if cutoff := Cutoff.of(run.model):
+            amount += f" (a probability of {cutoff.percent} for “{cutoff.label}”)"
         which += f", with {amount} taken off the bias"
     accuracy = np.mean(scorer.predicted(scorer(points.matrix)) == points.labels)
     visits, mistakes = recorder.n_visits, int(estimator.history_["mistakes"].sum())

@@ -1,1 +1,1 @@
-"""Read a model with association units: the columns that matter, their curves, and the strongest rules."""
+"""Read a model: the columns and words that matter, their curves, the strongest rules, and the cut-off."""

@@ -13,9 +13,16 @@ def permutation_importances(
 
     `scores_with` gives the scores if a span had other values.
     """
-    order = np.random.default_rng(0).permutation(len(scores))
-    changes = (scores_with(span, matrix[:, span][order]) - scores for span in spans)
-    return np.array([np.sqrt(np.square(centred(change)).mean()) for change in changes])
+    order = shuffled_rows(len(scores))
+    return np.array([size_of(scores_with(span, matrix[:, span][order]) - scores) for span in spans])
+
+
+def shuffled_rows(n_rows: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(n_rows)
+
+
+def size_of(change: np.ndarray) -> float:
+    return float(np.sqrt(np.square(centred(change)).mean()))
 
 
 def centred(by_class: np.ndarray) -> np.ndarray:

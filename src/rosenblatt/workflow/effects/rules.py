@@ -40,7 +40,8 @@ def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
             break
         rows, (pattern, group) = covers[best] > 0, divmod(best, n_groups)
         within = sample.probabilities[rows].mean(axis=0).clip(0, 1)
-        k, text = int((within - usual).argmax()), _wording(sample, group, length, *patterns[pattern])
+        k = sample.model.focus if len(names) == 2 else int((within - usual).argmax())
+        text = _wording(sample, group, length, *patterns[pattern])
         rules.setdefault(
             text, DecisionRule(text, float(rows.mean()), names[k], float(within[k]), float(usual[k]))
         )

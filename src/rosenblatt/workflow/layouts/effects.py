@@ -8,14 +8,19 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 def lay_out_effects(effects: Effects, top: int) -> Layout:
     curves = {curve.column: curve for curve in effects.curves}
-    rows = [
-        (name, f"{share:.0%}", *(_describe(curves[name]) if name in curves else ("", "", "")))
-        for name, share in list(effects.shares.items())[:top]
-    ]
+    described = {name: _describe(curve) for name, curve in curves.items()}
+    rows, blank = [], ("", "", "")
+    for name, share in list(effects.shares.items())[:top]:
+        rows.append((name, f"{share:.0%}", *described.get(name, blank)))
+        rows += [(f"≈ {copy}", "", *described.get(copy, blank)) for copy in effects.copies.get(name, ())]
     if rows:
+        is_old = any(curve.rows is None for curve in effects.curves)
+        where = "if every row had" if is_old else "in the rows that have"
         yield ""
-        yield "The columns that matter most, and the mean probability if every row had each value:"
+        yield f"The columns that matter most, and the mean probability {where} each value:"
         yield Grid(("column", "share", "class", "curve", "lowest and highest"), rows, left=(0, 2, 3, 4))
+        if any(name in effects.copies for name in list(effects.shares)[:top]):
+            yield "  ≈ marks a near-copy of the column above. They have one share between them."
     yield from lay_out_rules(effects.rules[:top])
 
 

@@ -119,7 +119,7 @@ class Summary(Displayed, Facts):
             yield ""
             yield "Most influential columns:"
             direction = "higher favours" if any(each.favours for each in top) else ""
-            rows = [(each.column, f"{each.share:.0%}", each.favours or "") for each in top]
+            rows = [(each.name, f"{each.share:.0%}", each.favours or "") for each in top]
             yield Grid(("column", "share", direction), rows, left=(0, 2))
         if self.effects:
             yield from lay_out_rules(self.effects.rules[:MOST_RULES_SHOWN])

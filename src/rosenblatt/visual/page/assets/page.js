@@ -41,10 +41,16 @@ function connectControls(root, actions, ownKeys) {
   // After a click with a pointer, the space bar should play rather than press that button again.
   root.addEventListener("click", (event) => event.detail && document.activeElement.closest("button")?.blur());
 
+  let inUse = false;
+  for (const type of ["pointerdown", "focusin"]) {
+    document.addEventListener(type, ({ target }) => (inUse = root.contains(target)));
+  }
+
   document.addEventListener("keydown", (event) => {
     const { key, target } = event, { top, bottom } = root.getBoundingClientRect();
     // While the picture is out of sight, and on a control that has a use for them, keys keep their meaning.
-    const inSight = top < 0.75 * innerHeight && bottom > 0.25 * innerHeight;
+    const edge = inUse ? 0 : 0.25 * innerHeight; // once it has been used, any part of it will do
+    const inSight = top < innerHeight - edge && bottom > edge;
     const presses = key === " " && target.matches("button:not(#full), summary, [type=checkbox]");
     const types = target.closest("dialog, [type=text]") || (key !== " " && target.matches("select:not(#speed)"));
     const modified = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z"); // Ctrl+Z undoes, as Z does
