@@ -24,8 +24,8 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATA, DOCS, markdown_table, publish
-from benchmarks.real_tables import MOST_TRAINING_ROWS, PAGE, RealTable, real_table, table_uses
-from rosenblatt import AssociationPerceptron, train
+from benchmarks.real_tables import MOST_TRAINING_ROWS, PAGE, RealTable, real_table, spelled, table_uses
+from rosenblatt import AssociationPerceptron, AssociationRegressor, train
 
 KEPT = Path(__file__).with_suffix(".json")
 UNITS, ENSEMBLE, CATBOOST, CHIMERA = "Units", "Ensemble", "CatBoost", "ChimeraBoost"
@@ -38,7 +38,7 @@ Prepared = tuple[Fit, Any]  # and the test rows, as the fitted model takes them
 
 
 def ours(model: str, table: RealTable) -> Prepared:
-    return lambda: train(table.training, model, holdout=0, n_jobs=1).model, table.test
+    return lambda: train(table.training, model, task=table.task, holdout=0, n_jobs=1).model, table.test
 
 
 def frames(table: RealTable) -> tuple[Any, np.ndarray, Any, list[str]]:
@@ -79,7 +79,7 @@ def typed_frames(table: RealTable) -> tuple[Any, np.ndarray, Any]:
 
 def bare(table: RealTable) -> Prepared:
     X, y, test = typed_frames(table)
-    return partial(AssociationPerceptron().fit, X, y), test
+    return partial((AssociationRegressor if table.is_numeric else AssociationPerceptron)().fit, X, y), test
 
 
 def lightgbm(stops: bool, table: RealTable) -> Prepared:
@@ -157,24 +157,27 @@ def against_catboost(contender: str, names: list[str]) -> tuple[np.ndarray, floa
     return losses - 1, float(np.exp(-np.log(seconds).mean()))
 
 
-def summary(names: list[str]) -> str:
+def summary(names: list[str], is_numeric: bool) -> str:
     rows = []
     for contender in (name for name in CONTENDERS if name != CATBOOST):
         excess, speed = against_catboost(contender, names)
-        matters = abs(figures(contender, names)[0] - figures(CATBOOST, names)[0]) > 0.002
+        matters = abs(figures(contender, names)[0] - figures(CATBOOST, names)[0]) > 0.002 * (not is_numeric)
         worst = int(np.where(matters, excess, 0).argmax())
         cells = f"{np.median(excess):+.1%}", f"{(excess < 0).sum()} of {len(names)}"
-        rows.append([contender, *cells, f"{excess[worst]:+.1%} ({names[worst]})", f"{speed:.0f}×"])
-    return markdown_table(["Against CatBoost", "Median log loss", "Lower on", "Worst table", "Speed"], rows)
+        rows.append(
+            [contender, *cells, f"{excess[worst]:+.1%} ({names[worst]})", f"{speed:.{int(speed < 9.95)}f}×"]
+        )
+    loss = "Median RMSE" if is_numeric else "Median log loss"
+    return markdown_table(["Against CatBoost", loss, "Lower on", "Worst table", "Speed"], rows)
 
 
 def by_table(contenders: Iterable[str], names: Iterable[str], most_rows: int = MOST_TRAINING_ROWS) -> str:
     rows = []
     for name in names:
         found = [figures(contender, [name], most_rows)[:, 0] for contender in contenders]
-        best = f"{min(loss for loss, _ in found):.4f}"
+        best = spelled(min(loss for loss, _ in found))
         rows.append(
-            [name, *(f"{loss:.4f}".replace(best, f"**{best}**") + f" ({took:.1f} s)" for loss, took in found)]
+            [name, *(spelled(loss).replace(best, f"**{best}**") + f" ({took:.1f} s)" for loss, took in found)]
         )
     return markdown_table(["Table", *contenders], rows)
 
@@ -204,22 +207,27 @@ def draw_chart(sets: dict[str, list[str]]) -> None:
     figure.savefig(DOCS / "images" / "speed-and-loss.png", dpi=100)
 
 
-def write() -> None:
-    uses = table_uses(DATA)
-    sets = {
-        "kept out": [name for name in uses if not uses[name]],
-        "tuned on": [name for name in uses if uses[name]],
+def table_sets(kind: str) -> dict[str, list[str]]:
+    uses = table_uses(DATA, kind)
+    return {
+        title: [name for name in uses if uses[name] == tuned]
+        for tuned, title in enumerate(("kept out", "tuned on"))
     }
+
+
+def write() -> None:
     publish(PAGE, "versions", ", ".join(map(titled, (CATBOOST, CHIMERA, LIGHTGBM))) + ".")
-    for title, names in sets.items():
-        publish(PAGE, f"{title.replace(' ', '-')}-summary", summary(names))
-        publish(PAGE, f"{title.replace(' ', '-')}-boosters", by_table(CONTENDERS, names))
+    for kind, prefix in (("classes", ""), ("numbers", "numbers-")):
+        for title, names in table_sets(kind).items():
+            slot = prefix + title.replace(" ", "-")
+            publish(PAGE, f"{slot}-summary", summary(names, kind == "numbers"))
+            publish(PAGE, f"{slot}-boosters", by_table(CONTENDERS, names))
     publish(PAGE, "all-rows", by_table((UNITS, BARE, ENSEMBLE, LIGHTGBM, STOPPED), LARGE, ALL_ROWS))
-    draw_chart(sets)
+    draw_chart(table_sets("classes"))
 
 
 def main(arguments: list[str]) -> None:
-    names = arguments[1:] or list(table_uses(DATA))
+    names = arguments[1:] or [*table_uses(DATA), *table_uses(DATA, "numbers")]
     for contender in arguments[:1] or (UNITS, BARE, ENSEMBLE):
         for name in names:
             measure(contender, name)

@@ -14,13 +14,14 @@ import numpy as np
 import polars as pl
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.harness import DATA, markdown_table, publish
 from rosenblatt import AssociationPerceptron
+from rosenblatt.messages import figure
 from rosenblatt.workflow import train
 
 PAGE = "real-tables.md"
@@ -40,6 +41,11 @@ class RealTable:
     @property
     def target(self) -> str:
         return self.training.columns[-1]
+
+    @property
+    def task(self) -> str | None:
+        """Some numeric targets have few values, and would pass for classes."""
+        return "regression" if self.is_numeric else None
 
     def error(self, model: Any, test: Any) -> float:
         """The RMSE or the log loss. `test` is the test rows, as the model takes them."""
@@ -69,12 +75,16 @@ def real_table(data: Path, name: str, most_rows: int = MOST_TRAINING_ROWS) -> Re
     return RealTable(name, table_uses(data, kind)[name], kind == "numbers", training, test)
 
 
+def spelled(loss: float) -> str:
+    return f"{loss:.4f}" if 0.0002 <= loss < 10 else figure(loss)
+
+
 def constant(table: RealTable) -> float:
     classes, counts = np.unique(table.training[table.target].to_numpy(), return_counts=True)
     return table.loss(np.tile(counts / counts.sum(), (len(table.test), 1)), classes)
 
 
-def logistic(table: RealTable) -> float:
+def linear_peer(table: RealTable) -> float:
     """Numbers are filled, flagged where missing, and scaled. Each level of a category is a 0/1 column."""
     X, X_test = (rows.drop(table.target).to_pandas() for rows in (table.training, table.test))
     numbers = list(X.select_dtypes(["number", "bool"]))
@@ -82,9 +92,8 @@ def logistic(table: RealTable) -> float:
         (make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), numbers),
         remainder=OneHotEncoder(handle_unknown="ignore"),
     )
-    model = make_pipeline(columns, LogisticRegression(max_iter=1000))
-    model.fit(X, table.training[table.target].to_numpy())
-    return table.loss(model.predict_proba(X_test), model.classes_)
+    model = make_pipeline(columns, Ridge() if table.is_numeric else LogisticRegression(max_iter=1000))
+    return table.error(model.fit(X, table.training[table.target].to_numpy()), X_test)
 
 
 def ours(table: RealTable, estimator: object = None) -> tuple[float, float]:
@@ -100,7 +109,7 @@ def main(names: list[str]) -> None:
     for name in names or table_uses(DATA):
         table = real_table(DATA, name)
         peer, (line, line_said), (units, units_said) = (
-            logistic(table),
+            linear_peer(table),
             ours(table),
             ours(table, AssociationPerceptron()),
         )

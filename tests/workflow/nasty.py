@@ -8,6 +8,13 @@ import polars as pl
 from scipy.special import softmax
 
 TAILS = ("none", "log-normal", "cauchy", "two humps", "sentinel", "near copy")
+SCALES = {
+    "plain": lambda y: y,
+    "skewed": np.exp,
+    "tiny": lambda y: 1e-6 * y,
+    "huge": lambda y: 1e12 + 1e10 * y,
+    "mostly zero": lambda y: np.maximum(y - 1, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Nasty:
     group_size: int
     n_levels: int  # of a category that is pure noise, or 0 for none
     seed: int
+    scale: str = ""  # of a numeric target, which is one of `SCALES`
 
     @classmethod
     def drawn(cls, seed):
@@ -57,6 +65,10 @@ class Nasty:
         odds = softmax(signal[self.truth] @ self._weights + np.log(self.shares), axis=1)
         y = (odds.cumsum(axis=1) < random.random((n_groups, 1))).sum(axis=1)
         y[: 2 * len(self.shares)] = np.arange(2 * len(self.shares)) // 2  # so that every class is there
+        if self.scale:
+            y = SCALES[self.scale](
+                0.6 * signal[self.truth] @ self._weights[:, 0] + random.normal(0, 0.5, n_groups)
+            )
         hidden = hidden[owner] + (self.group_size > 1) * random.normal(0, 0.05, (len(owner), len(self.tails)))
         columns = {f"x{j}": _seen(tail, hidden, j, random) for j, tail in enumerate(self.tails)}
         ids = {"patient_id": [f"P{draw}-{own}" for own in owner]} if self.group_size > 1 else {}

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 
 from rosenblatt import AssociationPerceptron, EnsemblePerceptron, MultilayerPerceptron, Perceptron
 from rosenblatt.workflow import train, update
-from tests.workflow.nasty import Nasty
+from tests.workflow.nasty import SCALES, Nasty
 
 pytestmark = pytest.mark.filterwarnings("ignore::rosenblatt.errors.TableWarning")
 MODELS = [Perceptron(), AssociationPerceptron(), EnsemblePerceptron(), MultilayerPerceptron()]
@@ -43,3 +43,34 @@ def test_a_nasty_table(seed, model):
     for draw in range(1, 6):
         learned = update(learned, nasty.rows(draw, nasty.n_rows // (1, 4)[seed % 2])).model
     assert log_loss(y, learned.predict_proba(fresh)) < losses.mean() + clearly
+
+
+@pytest.mark.parametrize("model", ["perceptron", "association", "ensemble", "multilayer"])
+@pytest.mark.parametrize("seed", SEEDS[:5] + SEEDS[8:158])
+def test_a_nasty_table_with_a_numeric_target(seed, model):
+    nasty = replace(Nasty.drawn(seed), scale=list(SCALES)[seed % len(SCALES)])
+    if model == "multilayer":
+        nasty = replace(nasty, n_levels=0)
+    table, fresh = nasty.rows(0), nasty.rows(9, 10_000)
+    y, n_independent = fresh["y"].to_numpy(), nasty.n_rows // nasty.copies // nasty.group_size
+    constant = np.square(y - table["y"].mean()).mean()
+
+    def losses(learned):
+        return np.square(learned.predict(fresh) - y) / constant
+
+    result = train(table, model, task="regression")
+    # Each weight that a fit spends on noise costs new rows 1 / n. This allows for eight.
+    found, clearly, holdout = losses(result.model), 0.04 + 8 / n_independent, result.summary.holdout
+    assert found.mean() < 1 + clearly
+
+    n_held = holdout.rows / nasty.copies / nasty.group_size
+    assert holdout.rmse**2 / constant > found.mean() - 3 * found.std() / np.sqrt(n_held) - 0.04
+    lower, upper = result.model.predict_interval(fresh).T
+    assert ((lower <= y) & (y <= upper)).mean() > 0.88 - 4 * np.sqrt(0.09 / n_held)
+
+    if model == "ensemble":
+        return
+    learned = result.model
+    for draw in range(1, 6):
+        learned = update(learned, nasty.rows(draw, nasty.n_rows // (1, 4)[seed % 2])).model
+    assert losses(learned).mean() < found.mean() + clearly

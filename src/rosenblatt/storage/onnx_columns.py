@@ -137,6 +137,8 @@ def _numbers(graph: Graph, cells: str, offsets: str | None, column: Column, enco
         codes = pl.Series(column.na, dtype=pl.String)
         for code in parse_numbers(codes, column.decimal).fill_null(parse_numbers(codes, ".")).drop_nulls():
             missing = graph.add("Or", missing, graph.add("Equal", cells, code))
+        for beyond, limit in zip(("Less", "Greater"), column.limits, strict=False):
+            missing = graph.add("Or", missing, graph.add(beyond, cells, float(limit)))
     elif column.typed:
         cells = graph.add(
             "Div", graph.add("Round", graph.add("Mul", cells, resolution(column))), resolution(column)

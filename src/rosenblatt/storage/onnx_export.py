@@ -14,8 +14,8 @@ from rosenblatt.errors import InputError
 from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.line import LinePredictor
 from rosenblatt.predictors.units import UnitPredictor
-from rosenblatt.scores import fires_at_zero
 from rosenblatt.storage.onnx_columns import Input, encoding_graph, raw_inputs
+from rosenblatt.storage.onnx_outputs import class_outputs, number_outputs
 from rosenblatt.storage.onnx_scores import DOUBLE, Node, scoring_nodes
 from rosenblatt.storage.onnx_ties import tie_keeping_nodes
 from rosenblatt.tables.model import TableModel
@@ -28,11 +28,17 @@ MOST_WEIGHTS = 2**26  # an ONNX file holds less than 2 GiB
 
 
 def export_onnx(
-    model: TableModel, path: StrPath, *, raw: bool = False, probabilities: bool = False
+    model: TableModel,
+    path: StrPath,
+    *,
+    raw: bool = False,
+    probabilities: bool = False,
+    interval: float | None = None,
 ) -> list[str]:
     """Write the graph, and return the names of the columns that it takes.
 
-    The outputs are `label`, `scores` and, on request, `probabilities`.
+    The outputs are `label`, `scores` and, on request, `probabilities`. For a numeric target they are
+    `prediction` and, on request, `interval`.
 
     Parameters
     ----------
@@ -41,6 +47,8 @@ def export_onnx(
         Otherwise the one input is the float64 matrix `X`. For a table of numbers it has the table's own
         columns, with NaN for a missing cell; for any other it is the matrix that `model.encode` gives.
     probabilities : bool
+    interval : float, optional
+        The coverage, such as 0.9, of a lower and an upper end for each row.
 
     Examples
     --------
@@ -54,21 +62,21 @@ def export_onnx(
     _exportable(model)
     if probabilities:
         model.require_probabilities()
+    if interval is not None:
+        model.require_intervals().check(interval, "interval")
     try:
         from onnx import TensorProto, helper, numpy_helper
     except ImportError:
         raise InputError("Export needs the onnx package. Install it with: pip install onnx") from None
     names, constants, nodes = (_raw_scoring if raw else _scoring)(model)
-    n_classes, label_type = len(model.labels.names), helper.np_dtype_to_tensor_dtype(model.classes_.dtype)
-    outputs = {
-        "label": (label_type, ["rows"]),
-        "scores": (DOUBLE, ["rows", len(_exportable(model).line.intercept)]),
-    }
-    constants |= {"threshold": np.array(model.threshold, np.float64), "classes": model.classes_}
-    nodes += _decision(n_classes, fires_at_zero(model.estimator))
-    if probabilities or (raw and model.has_probabilities):
-        outputs["probabilities"] = DOUBLE, ["rows", n_classes]
-        nodes += _probabilities(n_classes)
+    if model.is_numeric:
+        outputs, further, ending = number_outputs(model, interval)
+    else:
+        label_type = helper.np_dtype_to_tensor_dtype(model.classes_.dtype)
+        outputs, further, ending = class_outputs(
+            model, label_type, probabilities or (raw and model.has_probabilities)
+        )
+    constants, nodes = constants | further, nodes + ending
     inputs: dict[str, tuple[int, list[Any]]] = {"X": (DOUBLE, ["rows", len(names)])}
     columns = {f"input_{position}": own for position, own in enumerate(named_inputs(model) if raw else ())}
     if raw:
@@ -111,7 +119,11 @@ def export_onnx(
         producer_name="rosenblatt",
         producer_version=__version__,
     )
-    described: dict[str, Any] = {"classes": model.labels.names}
+    described: dict[str, Any] = (
+        {"target": model.target} if model.is_numeric else {"classes": model.labels.names}
+    )
+    if interval is not None:
+        described["coverage"] = interval
     if raw:
         names = [own.name for own in columns.values() if own.default is None]
         described["units"] = {own.name: own.unit for own in columns.values()}
@@ -130,34 +142,16 @@ def named_inputs(model: TableModel) -> list[Input]:
         raw_inputs(model.encoding),
         ["label", "scores", *["probabilities"] * model.has_probabilities],
     )
+    if model.is_numeric:
+        outputs = ["prediction", "interval"]
     names = column_names([*outputs, *(own.name for own in inputs)], "The graph")[0][len(outputs) :]
     return [replace(own, name=name) for own, name in zip(inputs, names, strict=True)]
 
 
 def _scores(model: TableModel, features: str) -> tuple[dict[str, np.ndarray], list[Node]]:
-    if model.is_linear and not model.has_probabilities:
+    if model.is_linear and not (model.has_probabilities or model.is_numeric):
         return tie_keeping_nodes(_exportable(model).line, features, model.encoding.is_sparse)
     return scoring_nodes(_exportable(model), features)
-
-
-def _decision(n_classes: int, zero_fires: bool) -> list[Node]:
-    """From `scores` to `label`. Of equal scores the first wins, unless a lone one at the threshold fires."""
-    above: list[Node] = [("Sub", ["scores", "threshold"], "above", {})]
-    if n_classes == 2:
-        above += [("Neg", ["above"], "below", {}), ("Concat", ["below", "above"], "both_ways", {"axis": 1})]
-    how = {"axis": 1, "keepdims": 0, "select_last_index": int(zero_fires and n_classes == 2)}
-    chosen: Node = ("ArgMax", [above[-1][2]], "chosen", how)
-    return [*above, chosen, ("Gather", ["classes", "chosen"], "label", {})]
-
-
-def _probabilities(n_classes: int) -> list[Node]:
-    if n_classes > 2:
-        return [("Softmax", ["scores"], "probabilities", {"axis": 1})]
-    return [
-        ("Sub", ["scores", "scores"], "first_score", {}),
-        ("Concat", ["first_score", "scores"], "both_scores", {"axis": 1}),
-        ("Softmax", ["both_scores"], "probabilities", {"axis": 1}),
-    ]
 
 
 def _raw_scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[Node]]:
@@ -188,16 +182,21 @@ def _scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[
     places = [
         j + flag * len(spans) for j, (_, own, _) in enumerate(spans) for flag in range(1 + own.flag_missing)
     ]
+    limits = np.array([column.limits or (-np.inf, np.inf) for column, _, _ in spans]).T
     constants |= {
         "fill": np.array([encoder.fill for _, encoder, _ in spans], np.float64),
+        "lowest": limits[0],
+        "highest": limits[1],
         "places": np.array(places, np.int64),
         "one": np.array(1.0),
         "zero": np.array(0.0),
     }
     nodes: list[Node] = [
-        ("IsNaN", ["X"], "missing", {}),
-        ("Where", ["missing", "fill", "X"], "filled", {}),
-        ("Where", ["missing", "one", "zero"], "flags", {}),
+        ("GreaterOrEqual", ["X", "lowest"], "high_enough", {}),  # which NaN is not
+        ("LessOrEqual", ["X", "highest"], "low_enough", {}),
+        ("And", ["high_enough", "low_enough"], "sound", {}),
+        ("Where", ["sound", "X", "fill"], "filled", {}),
+        ("Where", ["sound", "zero", "one"], "flags", {}),
         ("Concat", ["filled", "flags"], "both", {"axis": 1}),
         ("Gather", ["both", "places"], "encoded", {"axis": 1}),
     ]

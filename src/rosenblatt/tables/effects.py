@@ -1,7 +1,11 @@
-"""What a model with association units does with a table's columns. `workflow/effects/` measures it."""
+"""What a model with association units does with a table's columns. `workflow/effects/` measures it.
+
+For a numeric target, mean predictions stand in place of probabilities, and its name in place of a class's.
+"""
 
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -52,11 +56,13 @@ class Effects:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, saved: Any) -> Self:
+    def from_json(cls, saved: Any, is_numeric: bool) -> Self:
         """Raise KeyError, TypeError or ValueError on anything that `to_json` would not write."""
         shares = {_text(name): _share(share) for name, share in dict(saved["shares"]).items()}
         copies = {_text(name): tuple(map(_text, own)) for name, own in dict(saved.get("copies", {})).items()}
-        return cls(shares, tuple(map(_curve, saved["curves"])), tuple(map(_rule, saved["rules"])), copies)
+        mean = _finite if is_numeric else _share
+        curves = tuple(_curve(each, mean) for each in saved["curves"])
+        return cls(shares, curves, tuple(_rule(each, mean) for each in saved["rules"]), copies)
 
 
 def _text(value: Any) -> str:
@@ -71,24 +77,32 @@ def _share(value: Any) -> float:
     return float(value)
 
 
-def _curve(saved: Any) -> Curve:
+def _finite(value: Any) -> float:
+    if not math.isfinite(value):
+        raise ValueError(value)
+    return float(value)
+
+
+def _curve(saved: Any, mean: Callable[[Any], float]) -> Curve:
     values = tuple(map(_text, saved["values"]))
-    places = None if saved["places"] is None else tuple(map(float, saved["places"]))
-    lines = {_text(label): tuple(map(_share, line)) for label, line in dict(saved["probabilities"]).items()}
+    places = None if saved["places"] is None else tuple(map(_finite, saved["places"]))
+    lines = {_text(label): tuple(map(mean, line)) for label, line in dict(saved["probabilities"]).items()}
     rows = None if saved.get("rows") is None else tuple(map(operator.index, saved["rows"]))
     alone = {
-        _text(label): tuple(None if each is None else _share(each) for each in line)
+        _text(label): tuple(None if each is None else mean(each) for each in line)
         for label, line in dict(saved.get("all_else_equal", {})).items()
     }
     lengths = {
         len(each) for each in (values, places, rows, *lines.values(), *alone.values()) if each is not None
     }
-    if not (values and lines and len(lengths) == 1 and all(map(math.isfinite, places or ()))):
+    if not (values and lines and len(lengths) == 1):
         raise ValueError("a curve")
     related = None if saved.get("goes_with") is None else _text(saved["goes_with"])
     return Curve(_text(saved["column"]), values, places, lines, rows, alone, related)
 
 
-def _rule(saved: Any) -> DecisionRule:
-    shares = {name: _share(saved[name]) for name in ("share_of_rows", "probability", "usual_probability")}
-    return DecisionRule(conditions=_text(saved["conditions"]), label=_text(saved["label"]), **shares)
+def _rule(saved: Any, mean: Callable[[Any], float]) -> DecisionRule:
+    means = mean(saved["probability"]), mean(saved["usual_probability"])
+    return DecisionRule(
+        _text(saved["conditions"]), _share(saved["share_of_rows"]), _text(saved["label"]), *means
+    )

@@ -34,9 +34,10 @@ class Intervals:
     def of(cls, predictions: np.ndarray, truth: np.ndarray) -> Self:
         """From rows that the model did not learn from. No row is scored by spreads that it helped to set."""
         errors = abs(truth - predictions)
-        scores, whole = np.empty(len(errors)), _spreads(predictions, errors)
+        n_knots = min(max(len(errors) // ROWS_A_KNOT, 1), MOST_KNOTS)
+        scores, whole = np.empty(len(errors)), _spreads(predictions, errors, n_knots)
         for own in _folds(len(errors)):
-            knots, spreads = _spreads(predictions[~own], errors[~own]) if len(whole[0]) > 1 else whole
+            knots, spreads = _spreads(predictions[~own], errors[~own], n_knots) if n_knots > 1 else whole
             scores[own] = errors[own] / np.interp(predictions[own], knots, spreads)
         count = min(len(scores), MOST_SCORES)
         ranks = np.ceil(np.arange(1, count + 1) * (len(scores) + 1) / (count + 1)).astype(int)
@@ -75,7 +76,7 @@ class Intervals:
         ]
         if not all(own.ndim == 1 and len(own) and np.isfinite(own).all() for own in arrays):
             raise ValueError("intervals")
-        in_order = (np.diff(knots) >= 0).all() and (np.diff(scores, prepend=0) >= 0).all()
+        in_order = (np.diff(knots) > 0).all() and (np.diff(scores, prepend=0) >= 0).all()
         if not (in_order and len(knots) == len(spreads) and spreads.min() > 0):
             raise ValueError("intervals")
         return cls(knots, spreads, scores)
@@ -96,8 +97,10 @@ def _folds(n_rows: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(n_rows) % N_FOLDS == np.arange(N_FOLDS)[:, None]
 
 
-def _spreads(predictions: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    parts = np.array_split(np.argsort(predictions), np.clip(len(errors) // ROWS_A_KNOT, 1, MOST_KNOTS))
+def _spreads(predictions: np.ndarray, errors: np.ndarray, n_knots: int) -> tuple[np.ndarray, np.ndarray]:
+    parts = np.array_split(np.argsort(predictions), n_knots)
     knots = np.array([predictions[own[len(own) // 2]] for own in parts])
     spreads = np.array([np.sort(errors[own])[int(USUAL_COVERAGE * (len(own) - 1) + 0.5)] for own in parts])
+    knots, firsts = np.unique(knots, return_index=True)
+    spreads = np.maximum.reduceat(spreads, firsts)
     return knots, np.maximum(spreads, LEAST_SPREAD * spreads.max() or 1.0)

@@ -91,7 +91,7 @@ _TABLE = {
     "named": lambda value: isinstance(value, bool),
     "indices": _indices,
     "occurring": _rising,
-    "effects": lambda value: bool(Effects.from_json(value)),
+    "effects": lambda value: isinstance(value, dict),
     "intervals": lambda value: bool(Intervals.from_json(value)),
     "magnitudes": lambda value: all(0 < a <= b <= c < math.inf for a, b, c in value.values()),
     "focus": lambda value: type(value) is int and value in (0, 1),
@@ -153,6 +153,8 @@ def _build(table: dict[str, Any]) -> tuple[Encoding, Labels, float | tuple[float
     has_classes = len(labels.values) >= 2 and _names(list(labels.known)) and target.kind == "category"
     if not ((labels == QUANTITY and target.kind == "number") if labels.is_numeric else has_classes):
         raise ValueError("the labels")
+    if "effects" in table:
+        Effects.from_json(table["effects"], labels.is_numeric)
     schema = Schema(tuple(columns), target, table["order"], table["named"], indices)
     return Encoding(schema, tuple(encoders)), labels, table["threshold"], table.get("focus", 1)
 

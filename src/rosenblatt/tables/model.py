@@ -116,6 +116,11 @@ class TableModel:
         return self.encoding.schema.target.name
 
     @property
+    def sides(self) -> tuple[str, ...]:
+        """What a column can favour: the classes, or less and more of a numeric target."""
+        return self.labels.names or ("less", "more")
+
+    @property
     def feature_names(self) -> list[str]:
         """The name of each column of `encode`'s matrix."""
         return self.encoding.feature_names
@@ -175,6 +180,10 @@ class TableModel:
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
         return scores if self.is_numeric else self.classes_[self.decide(scores)]
+
+    def expected(self, scores: np.ndarray) -> np.ndarray:
+        """A column for each class, with its probability, or one with the predicted number."""
+        return scores.reshape(-1, 1) if self.is_numeric else probabilities(scores)
 
     def predict_interval(
         self, data: Any, coverage: float = 0.9, options: ReadOptions | None = None, **keywords: Any
@@ -276,7 +285,7 @@ class TableModel:
     @classmethod
     def from_metadata(cls, saved: dict[str, Any], fitted: Any) -> Self:
         encoding, labels, threshold, focus = metadata.from_json(saved)
-        effects = Effects.from_json(saved["effects"]) if "effects" in saved else None
+        effects = Effects.from_json(saved["effects"], labels.is_numeric) if "effects" in saved else None
         classes = np.asarray(getattr(fitted, "classes_", ())).tolist()
         if fitted.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
             raise InputError("The model is damaged: its weights do not fit its table. Train it again.")

@@ -1,4 +1,4 @@
-"""What each column does to the probabilities of a model with association units."""
+"""What each column does to the predictions of a model with association units."""
 
 import re
 from typing import Any
@@ -18,6 +18,7 @@ from rosenblatt.visual.drawing.canvas import (
     label_axes,
     name_ticks,
     number,
+    quantity_tick,
     shortened,
     styled,
 )
@@ -29,7 +30,7 @@ _HOLLOW = {"markerfacecolor": "none", "linestyle": "--", "linewidth": 1}
 
 
 def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the model's mean probability in the rows that have each value of a column.
+    """Draw the model's mean probability or prediction in the rows that have each value of a column.
 
     Hollow marks show the partial dependence, which holds all else equal, where the table has such rows.
 
@@ -52,15 +53,15 @@ def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None
     effects = model.effects if isinstance(model, TableModel) else None
     if effects is None or not effects.curves:
         raise InputError(
-            "This model has no curves. Train an AssociationPerceptron with rosenblatt.workflow.train."
+            "This model has no curves. Train association units or an ensemble with rosenblatt.train."
         )
     curves = {curve.column: curve for curve in effects.curves}
     if column is not None and column not in curves:
         raise InputError(f"There is no curve for {quoted(column)}, only for {listed(curves, 10)}.")
     curve = effects.curves[0] if column is None else curves[column]
     ax, key = styled(ax), []
-    names = shortened(model.labels.names, 28)
-    for position, label in enumerate(model.labels.names):
+    names = shortened(labels := model.labels.names or [model.target], 28)
+    for position, label in enumerate(labels):
         if (line := curve.probabilities.get(label)) is None:
             continue
         colour, marker = look(position)
@@ -69,26 +70,40 @@ def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None
         if alone := curve.all_else_equal.get(label):
             _draw_line(ax, curve, alone, style | _HOLLOW)
         key.append((Line2D([], [], linestyle="", markersize=7, **style), names[position]))
-    # One scale for all the model's curves, so that a weak column looks weak.
-    lines = (
-        line
-        for each in effects.curves
-        for line in (*each.probabilities.values(), *each.all_else_equal.values())
-    )
-    top = min(1.1 * max(max(filter(None, line), default=0) for line in lines), 1.02) or 1
+    low, high = _scale(effects, model.is_numeric)
     note = _note(curve, effects) + " These are the classes that it moves most." * (1 < len(key) < len(names))
     quantity, look_of_all = "probability", {"color": inks(ax).muted, "marker": "o"}
     if len(key) == 1:  # a lone entry in the key, such as "Yes", could be taken for one of the column's values
-        quantity, look_of_all, key = f"probability of “{key[0][1]}”", style, []
+        quantity = f"predicted {key[0][1]}" if model.is_numeric else f"probability of “{key[0][1]}”"
+        look_of_all, key = style, []
     if curve.all_else_equal:
         solid = {"linestyle": "", "markersize": 7, **look_of_all}
         key += [(Line2D([], [], **solid), "these rows")] * (not key)
         key.append((Line2D([], [], **solid | _HOLLOW | {"linestyle": ""}), "all else equal"))
-    if (cutoff := Cutoff.of(model)) and cutoff.probability < top:
+    if (cutoff := Cutoff.of(model)) and cutoff.probability < high:
         key.append(draw_cutoff(ax, cutoff, upright=curve.places is None))
-    (_label_levels if curve.places is None else _label_numbers)(ax, curve, top, quantity)
+    (_label_levels if curve.places is None else _label_numbers)(ax, curve, (low, high), quantity)
+    (ax.xaxis if curve.places is None else ax.yaxis).set_major_formatter(
+        quantity_tick if model.is_numeric else _percent
+    )
     head(ax, f"The effect of {shortened([curve.column, *curves], 36)[0]}", note, key)
     return ax
+
+
+def _scale(effects: Effects, is_numeric: bool) -> tuple[float, float]:
+    """One for all the model's curves, so that a weak column looks weak."""
+    lines = (
+        own
+        for each in effects.curves
+        for own in (*each.probabilities.values(), *each.all_else_equal.values())
+    )
+    means = [mean for line in lines for mean in line if mean is not None]
+    low, high = min(means), max(means)
+    if is_numeric:
+        room = 0.06 * (high - low or abs(high) or 1)
+        return low - room, high + room
+    top = min(1.1 * high, 1.02) or 1
+    return -0.02 * top, top
 
 
 def draw_cutoff(ax: Axes, cutoff: Cutoff, upright: bool) -> tuple[Line2D, str]:
@@ -132,16 +147,16 @@ def _percent(share: float, _: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-def _label_levels(ax: Axes, curve: Curve, top: float, quantity: str) -> None:
+def _label_levels(ax: Axes, curve: Curve, scale: tuple[float, float], quantity: str) -> None:
     name_ticks(ax.yaxis, range(len(curve.values)), shortened(curve.values, 24))
-    ax.set(xlim=(-0.02 * top, top), ylim=(len(curve.values) - 0.4, -0.6))
-    ax.xaxis.set_major_formatter(_percent)
+    ax.set(xlim=scale, ylim=(len(curve.values) - 0.4, -0.6))
+    ax.locator_params(axis="x", nbins=MOST_TICKS)
     ax.tick_params(axis="y", length=0)
     draw_grid(ax, "both")
     label_axes(ax, quantity, "")
 
 
-def _label_numbers(ax: Axes, curve: Curve, top: float, quantity: str) -> None:
+def _label_numbers(ax: Axes, curve: Curve, scale: tuple[float, float], quantity: str) -> None:
     """The ticks are values from the table, so that dates and units read as they do there."""
     places = np.array(curve.places)
     values = [
@@ -153,7 +168,6 @@ def _label_numbers(ax: Axes, curve: Curve, top: float, quantity: str) -> None:
         if place - places[ticks[-1]] >= (np.ptp(places) or 1) / max(room, 1):
             ticks.append(index)
     name_ticks(ax.xaxis, places[ticks], [values[index] for index in ticks])
-    ax.set_ylim(-0.02 * top, top)
-    ax.yaxis.set_major_formatter(_percent)
+    ax.set_ylim(*scale)
     draw_grid(ax)
     label_axes(ax, curve.column, quantity)

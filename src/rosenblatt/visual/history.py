@@ -44,6 +44,10 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
     history = estimator.history_
     if not len(history):
         raise InputError("This model was not trained epoch by epoch, so it has no history to draw.")
+    if not {"loss", "accuracy"} & set(history.dtype.names):
+        raise InputError(
+            f"{type(estimator).__name__} makes no mistakes to count, so it has no history to draw."
+        )
     ax = styled(ax)
     field = "loss" if "loss" in history.dtype.names else "accuracy"
     values = history[field]

@@ -40,15 +40,17 @@ def plot_weights(
     >>> plot_weights(Perceptron().fit(*birds), birds).get_yticklabels()[0].get_text()
     'weight_g'
     """
-    if (line := Scorer(model).weights) is None:
+    is_table = isinstance(model, TableModel)
+    if not (model.is_linear if is_table else (line := Scorer(model).weights)):
         raise InputError("Only a linear model has a weight for each column. Try plot_boundary.")
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
-    is_one_column = isinstance(model, TableModel) and len(model.encoding.spans) == 1
+    is_one_column = is_table and len(model.encoding.spans) == 1
     if is_one_column and (words := influential_words(model, read_values(model, X), top)):
         return draw_influence(words, model, ax, of_words=True)
     matrix, names = read_matrix(X, feature_names, model)
-    if not isinstance(model, TableModel):
+    if not is_table:
+        assert line is not None
         model = around_estimator(linear_model(line.coef, line.intercept, model.classes_), names)
     return draw_influence(influential_columns(model, matrix, top), model, ax)
 
@@ -57,7 +59,7 @@ def draw_influence(
     ranked: Sequence[Influence], model: TableModel, ax: Axes | None = None, of_words: bool = False
 ) -> Axes:
     """A bar for each column. Where a higher number favours a class, it has that class's colour."""
-    ax, classes = styled(ax), model.labels.names
+    ax, classes = styled(ax), model.sides
     favoured = {
         name: look(i).colour for i, name in enumerate(classes) if any(each.favours == name for each in ranked)
     }
@@ -79,12 +81,13 @@ def draw_influence(
     draw_grid(ax, "x")
     label_axes(ax, "share of the influence on the scores", "")
     total = len(model.encoding.spans) or model.encoding.width
+    what = "the side" if model.is_numeric else "the class"
     count = sum(1 + len(each.copies) for each in ranked)
     notes = [f"The {count} strongest of {total:,} columns."] * (count < total)
     notes += ["A number in brackets counts near-copies, which share the bar."] * (count > len(ranked))
-    notes += ["A higher number favours the class of its colour."] * bool(favoured)
+    notes += [f"A higher number favours {what} of its colour."] * bool(favoured)
     if of_words:
-        notes = ["A word favours the class of its colour."]
+        notes = [f"A word favours {what} of its colour."]
     names = dict(zip(classes, shortened(classes, 28), strict=True))
     key = [(Patch(color=colour), names[name]) for name, colour in favoured.items()]
     head(ax, f"{'Words' if of_words else 'Columns'} by influence", " ".join(notes), key)

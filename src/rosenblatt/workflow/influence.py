@@ -26,7 +26,7 @@ class Influence:
     share: float
     """The column's part of the sum, over all columns, of how far each moves the scores."""
     favours: str | None
-    """In a linear model, the class whose score rises most with a number."""
+    """In a linear model, the class whose score rises most with a number, or else "less" or "more"."""
     copies: tuple[str, ...] = ()
     """For association units, the near-copies of the column whose part is in its `share`."""
 
@@ -128,6 +128,4 @@ def _describe(model: TableModel, position: int, share: float) -> Influence:
 
 
 def _favoured(model: TableModel, weights: np.ndarray) -> str:
-    if model.is_numeric:
-        return "more" if weights[0] > 0 else "less"
-    return model.labels.names[int(weights[0] > 0 if len(weights) == 1 else weights.argmax())]
+    return model.sides[int(weights[0] > 0 if len(weights) == 1 else weights.argmax())]

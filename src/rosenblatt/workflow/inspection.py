@@ -14,6 +14,7 @@ from rosenblatt.tables import TableModel
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.encode.words import is_word
+from rosenblatt.tables.options import Task
 from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.effects.fragments import with_fragments
 from rosenblatt.workflow.layouts.effects import lay_out_effects
@@ -44,6 +45,7 @@ class Facts:
 
     model: str
     target: str
+    task: Task
     classes: tuple[str, ...]
     positive: str | None
     """With two classes, the one that positive scores and weights favour."""
@@ -70,9 +72,10 @@ class Facts:
         return cls(
             model=model.class_name,
             target=model.target,
+            task="regression" if model.is_numeric else "classification",
             classes=names,
             positive=names[1] if len(names) == 2 else None,
-            threshold=None if isinstance(model.threshold, tuple) or len(names) > 2 else model.threshold,
+            threshold=None if isinstance(model.threshold, tuple) or len(names) != 2 else model.threshold,
             cutoff=Cutoff.of(model),
             positive_at_threshold=len(names) == 2 and fires_at_zero(fitted),
             thresholds=dict(zip(names, model.threshold, strict=True))
@@ -90,7 +93,8 @@ class Facts:
 def lay_out_facts(facts: Facts) -> Layout:
     kinds = ", ".join(f"{count:,} {_KINDS[kind]}" for kind, count in facts.columns.items())
     yield f"Columns: {kinds}, encoded as {counted(facts.features, 'feature')}."
-    yield f"Target: {quoted(facts.target)}, with {len(facts.classes):,} classes: {listed(facts.classes)}."
+    kind = f"with {len(facts.classes):,} classes: {listed(facts.classes)}" if facts.classes else "a number"
+    yield f"Target: {quoted(facts.target)}, {kind}."
     if facts.positive is not None:
         above = f"which is predicted {'at or ' * facts.positive_at_threshold}above {facts.threshold:.4g}"
         yield f"Positive scores favour {quoted(facts.positive)}, {above}."
@@ -109,7 +113,7 @@ class Inspection(Displayed, Facts):
     kinds: dict[str, str]
     """The kind of each column that the model needs."""
     intercept: dict[str, float] | None
-    """For a linear model, by the class that positive values favour."""
+    """For a linear model, by the class that positive values favour, or by the numeric target."""
     weights: dict[str, dict[str, float]] | None
     """By that class, then by feature. Zero weights of free text and LIBSVM features are left out."""
     words: dict[str, dict[str, list[str]]]
@@ -134,16 +138,17 @@ class Inspection(Displayed, Facts):
         columns = listed(self.kinds, self.top)
         yield f"It needs the columns {columns}." if self.kinds else "It takes LIBSVM data."
         if self.effects:
-            yield from lay_out_effects(self.effects, self.top)
+            yield from lay_out_effects(self.effects, self.top, not self.classes)
 
     def _lay_out_words(self) -> Layout:
         for column, words in self.words.items():
             yield ""
-            yield f"The words in {quoted(column)} that most favour each class:"
+            sides = "each class" if self.classes else "less or more"
+            yield f"The words in {quoted(column)} that most favour {sides}:"
             if len(words) > self.top:
                 yield Message(f"  (the first {self.top:,} of {len(words):,} classes; see ", _THE_REST, ")")
             lines = [(label, ", ".join(own)) for label, own in words.items()]
-            yield Grid(("class", "words"), lines[: self.top], left=(0, 1))
+            yield Grid(("class" if self.classes else "", "words"), lines[: self.top], left=(0, 1))
 
     def _lay_out_weights(self, weights: dict[str, dict[str, float]], intercept: dict[str, float]) -> Layout:
         by_class, top = list(weights.values()), self.top
@@ -160,7 +165,9 @@ class Inspection(Displayed, Facts):
             features = sorted(features, key=lambda name: -max(abs(own[name]) for own in by_class))[:top]
         rows = [(name, *(f"{own[name]:.6g}" for own in by_class)) for name in features]
         rows.append(("(intercept)", *(f"{value:.6g}" for value in intercept.values())))
-        yield Grid(("feature", *(f"favours {label}" for label in weights)), rows)
+        yield Grid(
+            ("feature", *(f"{'favours' if self.classes else 'adds to'} {label}" for label in weights)), rows
+        )
 
 
 def inspect(model: TableModel, *, top: int = 40) -> Inspection:
@@ -184,7 +191,7 @@ def inspect(model: TableModel, *, top: int = 40) -> Inspection:
     intercept = weights = None
     words, text_features = {}, set[str]()
     if model.is_linear:
-        scored = names[1:] if len(names) == 2 else names
+        scored = names[1:] if len(names) == 2 else names or (model.target,)
         intercept = dict(zip(scored, model.intercept_.tolist(), strict=True))
         shown, features = _shown_features(model)
         rows = zip(scored, model.coef_[:, shown].tolist(), strict=True)
@@ -194,7 +201,7 @@ def inspect(model: TableModel, *, top: int = 40) -> Inspection:
                 text_features.update(features[slice(*np.searchsorted(shown, [span.start, span.stop]))])
             if encoder.terms:
                 words[column.name] = dict(
-                    zip(names, _telling_words(encoder, model.coef_[:, span]), strict=True)
+                    zip(model.sides, _telling_words(encoder, model.coef_[:, span]), strict=True)
                 )
     kinds: dict[str, str] = {column.name: column.kind for column in model.encoding.schema.columns}
     return Inspection(

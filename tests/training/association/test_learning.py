@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -9,14 +10,13 @@ from rosenblatt.kernels.association.choosing import SLOTS, CandidateTests, Deriv
 from rosenblatt.matrices import read_only
 from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import Wiring
-from rosenblatt.scores import count_scores
 from rosenblatt.training.association.rule import StepSizes, UnitRule, count_firings, find_rates
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import UpdateSettings
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Classes, Numbers
 from tests.twins import firing_units, integer_tables, uniform
 
 SQUARE_LENGTH = 400.0  # so long that no row is clipped
@@ -24,13 +24,18 @@ SQUARE_LENGTH = 400.0  # so long that no row is clipped
 
 def plain_run(X, y, weights, fired, rates, gains, seed):
     """The rule on a matrix with a column for each feature, the bias and each unit. Return the averages."""
-    n_classes, (n_groups, n_cells) = y.max() + 1, rates.shape
+    is_numeric = y.dtype.kind == "f"
+    n_classes, (n_groups, n_cells) = 2 if is_numeric else y.max() + 1, rates.shape
     inputs = np.c_[X, np.ones(len(X)), np.eye(n_cells)[fired].reshape(len(X), -1)]
     W, history = np.zeros((1 if n_classes == 2 else n_classes, inputs.shape[1])), []
     for gain in gains:
         line = min(gain / 9, 0.125) / SQUARE_LENGTH
         steps = np.r_[np.full(X.shape[1], line), line * SQUARE_LENGTH**0.5, gain * rates.ravel()]
         for x, label, weight in zip(inputs, y, weights, strict=True):
+            if is_numeric:
+                direction = weight * steps * x / 4
+                history.append(W := W + direction * (label - W[0] @ x) / (1 + direction @ x))
+                continue
             scores = np.r_[0, W @ x] if n_classes == 2 else W @ x
             probabilities, rivals = np.exp(scores - logsumexp(scores)), np.delete(range(n_classes), label)
             doubt = probabilities[rivals].sum()
@@ -49,28 +54,31 @@ def plain_run(X, y, weights, fired, rates, gains, seed):
     return average[:, :width], average[:, width], average[:, width + 1 :].T.reshape(n_groups, n_cells, -1)
 
 
+@pytest.mark.parametrize("is_numeric", [False, True])
 @given(integer_tables(most_classes=11), st.integers(0, 999), st.sampled_from([np.asarray, sparse.csr_array]))
-def test_the_rule_learns_the_weights_of_its_plain_twin(table, seed, form):
+def test_the_rule_learns_the_weights_of_its_plain_twin(is_numeric, table, seed, form):
     (X, y), random = table, np.random.default_rng(seed)
     width, n_classes, shape = X.shape[1], y.max() + 1, (random.integers(1, 8), random.integers(1, 4))
     wiring = Wiring(random.integers(width, size=shape), random.normal(size=shape), np.zeros(width))
+    target = Numbers(np.ones(1)) if is_numeric else Classes(np.ones(n_classes))
+    y = random.normal(size=len(y)) if is_numeric else y.astype(np.int32)
     weights, fired, gains = random.uniform(0.5, 2, len(X)), firing_units(wiring, X), (0.5, 2.0, 4.0)
     counts, zeros = (
         count_firings(fired.astype(np.uint8), wiring.shape),
-        Weights.zeros(count_scores(n_classes), width),
+        Weights.zeros(target.n_scores, width),
     )
     inputs = Inputs(
         Scaling(np.zeros(width), np.ones(width)), np.arange(0), SQUARE_LENGTH, gathers_sparse=False
     )
     rule = UnitRule(
         inputs,
-        UpdateSettings(1.0, 1, Classes(np.ones(n_classes)), True, seed),
+        UpdateSettings(1.0, 1, target, True, seed),
         Memory(zeros, zeros),
         StepSizes(),
         counts,
         wiring,
     )
-    rows = rule.prepare(Block(form(X), y.astype(np.int32), weights))
+    rows = rule.prepare(Block(form(X), y, weights))
     for rule.gain in gains:
         rule.sweep(rows.examples(), np.arange(len(X), dtype=np.uint32), at_once=5)
     line, tables = rule.memory().average, rule.tables()[1]

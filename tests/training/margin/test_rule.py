@@ -14,7 +14,7 @@ from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.scaling import Scaling
-from rosenblatt.training.targets import Classes
+from rosenblatt.training.targets import Classes, Numbers
 from tests import twins
 from tests.twins import integer_tables
 
@@ -25,9 +25,8 @@ def plain_rule(start, n_classes, gain, square_length, seed=0):
     inputs = Inputs(
         Scaling(np.zeros(width), np.ones(width)), np.arange(0), square_length, gathers_sparse=False
     )
-    return MarginRule(
-        inputs, UpdateSettings(gain, 20, Classes(np.ones(n_classes)), True, seed), Memory(start, start)
-    )
+    target = Classes(np.ones(n_classes)) if n_classes else Numbers(np.ones(1))
+    return MarginRule(inputs, UpdateSettings(gain, 20, target, True, seed), Memory(start, start))
 
 
 def stacked(weights):
@@ -65,6 +64,25 @@ def test_the_kernel_matches_the_rule_in_plain_numpy(table, gain, layout, seed):
     assert_array_equal(counts[:epochs, 1], np.reshape(updated, (epochs, -1)).sum(axis=1))
     if not gain:  # sums of whole numbers are exact, so ties are too
         assert_array_equal(counts[:epochs, 0], np.reshape(wrong, (epochs, -1)).sum(axis=1))
+
+
+@given(integer_tables(most_rows=30), st.sampled_from([np.array, sparse.csr_array]), st.integers(0, 999))
+def test_the_kernel_matches_the_delta_rule_in_plain_numpy(table, layout, seed):
+    X, y = table[0], np.random.default_rng(seed).standard_t(2, len(table[0]))
+    weights, length = 1.0 + np.arange(len(y)) % 2, (X**2).sum(axis=1).max() + 1
+    rule = plain_rule(Weights.zeros(1, X.shape[1]), None, 2.0, length)
+    examples = rule.prepare(Block(layout(X), y, weights)).examples()
+    rule.repeat(examples, np.arange(len(y), dtype=np.uint32)[None], np.zeros((3, 2), np.int64))
+
+    w, squares, states = np.zeros(X.shape[1] + 1), 0, []
+    for x, target, weight in 3 * list(zip(np.c_[X, np.ones(len(y))], y, weights, strict=True)):
+        residual, direction = target - w @ x, np.r_[x[:-1], length**0.5]
+        squares += min(residual**2, 25) * weight**2
+        step = weight * 0.5 / length / np.sqrt(1 + squares / (20 * PATIENCE))
+        states.append(w := w + step * direction * residual / (1 + step * direction @ x))
+    average = np.average(states, axis=0, weights=np.diff(np.arange(len(states) + 1) ** 1.5))
+    assert_allclose(stacked(rule.memory().last)[0], w, atol=1e-3)
+    assert_allclose(stacked(rule.memory().average)[0], average, atol=1e-3)
 
 
 @pytest.mark.parametrize("scores", [[-3.0], [0.4], [2.0], [3.0, 0.0, -1.0], [0.0, 1.0, 2.0, -1.0]])

@@ -13,6 +13,7 @@ from rosenblatt.visual.report import pages, playback, write_report
 from rosenblatt.visual.report.curves import draw_calibration, draw_precision_recall
 from rosenblatt.workflow import check, train
 from rosenblatt.workflow.effects.cutoff import Cutoff
+from tests.workflow.test_numbers import houses
 
 NASTY = ["</script><b>x", "$a_b$", "[red]"]
 # Whatever is wider than its place, and whatever sticks out of the page.
@@ -315,3 +316,14 @@ def test_a_request_that_cannot_work_is_refused_before_the_table_is_read(command,
 def test_a_model_without_updates_takes_no_recorder():
     with pytest.raises(InputError, match="no linear updates"):
         train("example:xor", KernelPerceptron(), recorder=Recorder())
+
+
+@pytest.mark.parametrize(("name", "holdout"), [("association", 0.2), ("perceptron", 0)])
+def test_a_numeric_target_gets_its_errors_and_effects(visit, tmp_path, name, holdout):
+    training = train(houses(600, 0), name, holdout=holdout)
+    write_report(training, tmp_path / "r.html")
+    page = visit(tmp_path / "r.html", 360, 640, has_touch=True)
+    text, rows = page.inner_text("body"), "held-out" if holdout else "training"
+    assert f"Predicted against true, on the {rows} rows" in text and "The residuals" in text
+    assert f"{training.summary.train_rmse:,.0f}" in text and ("What it learned" in text) == bool(holdout)
+    assert not re.search("class|accuracy|separab", text, re.IGNORECASE) and page.evaluate(OVERFLOWS) == []

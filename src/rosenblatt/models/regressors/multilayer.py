@@ -23,6 +23,8 @@ from rosenblatt.training.numbers import target_bounds
 from rosenblatt.training.progress import Callback, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.sources import Source
+from rosenblatt.training.targets import Numbers
+from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
 
 _FEWEST_ROWS_TO_SPARE = 200
@@ -88,8 +90,18 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         if not len(block):
             raise InputError(NO_WEIGHT)
         self._flat_targets, block = block.labels.ndim == 1, _sound_rows(block)
-        splitter = Splitter.of(replace(block, labels=np.zeros(len(block), np.int32)))
-        self._train(self._objective_for(block, afresh=True), splitter, reporter(callback, self.verbose))
+        splitter = Splitter.of(replace(block, labels=block.labels.reshape(len(block), -1)[:, 0]))
+        objective = self._objective_for(block, afresh=True)
+        self._train(objective, splitter, reporter(callback, self.verbose))
+        if self._flat_targets and self._guards_against_noise() and self._stops_early(len(block)):
+            scaled = replace(block, labels=objective.targets[:, 0].astype(np.float64))
+            shrinking, network = (
+                Shrinking.of(scaled, splitter, Numbers(np.ones(1))),
+                self._network_of(self._parameters),
+            )
+            held = splitter.holdout(self.validation_fraction, self._seed)
+            factor = shrinking.factor([np.flatnonzero(held)], [network.forward(objective[held].rows)[-1]])
+            network.shrink(factor, shrinking.constant)
 
     @available_if(LayeredModel._takes_batches)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -108,7 +108,7 @@ class LinearRegressor(OnlineRegressor, LineModel):
         rule.charge_penalty()
         memory, is_batch = rule.memory(), run.stop_reason == "partial_fit"
         sample = None if is_batch else SampleLoss(source, rule)
-        if sample and rule.penalty is None and sample.favours_last():
+        if sample and sample.favours_last():
             memory = replace(memory, average=memory.last)
         self._memory = memory.counting_as(rows_seen)
         self._adopt(rule.with_zeros(memory) if self.average else memory.last)

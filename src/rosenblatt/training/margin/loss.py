@@ -59,14 +59,13 @@ class SampleLoss:
         self._rule, self._n_rows = rule, source.shape[0]
         self._apply = source.hold(partial(_prepared_sample, rule))
 
-    def measure(self) -> float:
-        """The mean loss of the averaged weights, with any penalty on them."""
-        return self._apply(partial(_mean_loss, self._rule)) + self._rule.cost()
+    def measure(self, average: bool = True) -> float:
+        """The mean loss of the averaged weights or else the last, with any penalty."""
+        return self._apply(partial(_mean_loss, self._rule, average=average)) + self._rule.cost()
 
     def favours_last(self) -> bool:
         """Whether the last weights are far better than their average, as where the rows have no noise."""
-        last, average = (self._apply(partial(_mean_loss, self._rule, average=own)) for own in (False, True))
-        return last < average / 2
+        return self._rule.penalty is None and self.measure(average=False) < self.measure() / 2
 
     def entropy(self) -> float:
         """The loss of a model that knows only the classes' shares, or the mean."""
@@ -185,8 +184,9 @@ class LossStopping(Stopping):
         return self.memory[self.memory[:, 2] > 0, 0][-1]
 
     def _has_levelled_off(self, visits: int) -> bool:
-        self.loss = loss = self._loss.measure()
-        if self._rule.target.is_numeric:  # as a log-likelihood, so that a gain is a share of the RMSE
+        is_numeric = self._rule.target.is_numeric
+        self.loss = loss = self._loss.measure(average=not (is_numeric and self._loss.favours_last()))
+        if is_numeric:  # as a log-likelihood, so that a gain is a share of the RMSE
             loss = math.log(loss + LEAST_SQUARED_ERROR) / 2
         gained = True
         if len(earlier := self.memory[self.memory[:, 0] <= visits / GROWTH]) and visits >= self._least_visits:

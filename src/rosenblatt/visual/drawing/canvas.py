@@ -112,6 +112,11 @@ def number(value: float, digits: int = 3) -> str:
     return format(value + 0.0, style).replace("-", "−")
 
 
+def quantity_tick(value: float, _: float) -> str:
+    """Each tick reads by itself, with no offset or factor at the axis's end."""
+    return format(value + 0.0, ",.10g").replace("-", "−")
+
+
 def vector(values: Any, most: int = 3, digits: int = 3) -> str:
     entries = [number(value, digits).replace(",", "") for value in values[:most]]
     return f"({', '.join(entries)}{', …' if len(values) > most else ''})"

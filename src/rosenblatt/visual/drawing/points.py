@@ -86,7 +86,7 @@ class Scorer:
         self.estimator = copy.copy(estimator_of(model))
         vars(self.estimator).pop("feature_names_in_", None)
         if not hasattr(self.estimator, "classes_"):
-            raise InputError(f"This plot needs a classifier, and {type(self.estimator).__name__} is not one.")
+            raise InputError(_no_classifier(self.estimator))
 
     def __call__(self, matrix: Matrix) -> np.ndarray:
         scores = np.asarray(self.estimator.decision_function(matrix), float)
@@ -113,6 +113,10 @@ class Scorer:
         return kind(np.asarray(self.estimator.coef_, float), self.estimator.intercept_ - self._threshold)
 
 
+def _no_classifier(estimator: Any) -> str:
+    return f"This plot needs a classifier, and {type(estimator).__name__} is not one."
+
+
 def estimator_of(model: Any) -> Any:
     estimator = model.estimator if isinstance(model, TableModel) else model
     if not hasattr(estimator, "n_features_in_"):
@@ -132,6 +136,8 @@ def read_points(
     """Read rows as `model` would. A `Dataset`, or the table of a `TableModel`, brings its own `y`."""
     if isinstance(X, Points):
         return X
+    if getattr(model, "is_numeric", False):
+        raise InputError(_no_classifier(estimator_of(model)))
     if isinstance(model, TableModel):
         return _from_table(model, X, y)
     if y is None and isinstance(X, Dataset):

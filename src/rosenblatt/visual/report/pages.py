@@ -6,7 +6,7 @@ from typing import Any
 
 from rosenblatt.destinations import StrPath, atomic_write, check_destinations
 from rosenblatt.errors import InputError
-from rosenblatt.messages import counted
+from rosenblatt.messages import counted, figure
 from rosenblatt.models.multistart import MultiStartPerceptron
 from rosenblatt.training.recording import Recorder
 from rosenblatt.visual.drawing.canvas import number, share
@@ -14,13 +14,19 @@ from rosenblatt.visual.drawing.points import Points, Scorer, read_points
 from rosenblatt.visual.page import Assets
 from rosenblatt.visual.race import why_it_won, winner_name
 from rosenblatt.visual.report.originals import telling_cells
-from rosenblatt.visual.report.pictures import INFLUENCE, effect_pictures, model_pictures
+from rosenblatt.visual.report.pictures import INFLUENCE, effect_pictures, model_pictures, number_pictures
 from rosenblatt.visual.report.playback import MOST_DETAILS, Recording, playback
 from rosenblatt.visual.report.verdict import find_verdict
 from rosenblatt.workflow.training.summary import Training
 
 TIME_LIMIT = 10.0
-_FILTERS: dict[str, Any] = {"share": share, "counted": counted, "number": number, "thousands": "{:,}".format}
+_FILTERS: dict[str, Any] = {
+    "share": share,
+    "counted": counted,
+    "number": number,
+    "figure": figure,
+    "thousands": "{:,}".format,
+}
 _ASSETS = Assets(__package__, "report.css", ("replay.js", "panel.js", "player.js"), _FILTERS)
 
 
@@ -33,6 +39,8 @@ def write_report(
     callback: Callable[[Any], object] | None = None,
 ) -> None:
     """Write the report on a training run: summary, player, plots and separability verdict.
+
+    A numeric target has no player and no verdict.
 
     Parameters
     ----------
@@ -62,16 +70,16 @@ def write_report(
     points = Points(encoded.X, encoded.y, model.feature_names, model.labels.names)
     tell = callback or (lambda _: None)
     player = None
-    if recorder is not None and model.is_linear:
+    if recorder is not None and model.is_linear and not model.is_numeric:
         _check_recorder(recorder, model, points)
         tell("the player")
         cells = telling_cells(training, MOST_DETAILS)
         player = playback(Recording(model, points, recorder, encoded.lines, encoded.table.line_word, cells))
     tell("the plots")
-    pictures = list(model_pictures(training, points))
+    pictures = list(number_pictures(training) if model.is_numeric else model_pictures(training, points))
     # A report gets passed around, so it names the file without its folders.
     name = Path(summary.source).name
-    verdict = find_verdict(training, name, time_limit, callback)
+    verdict = None if model.is_numeric else find_verdict(training, name, time_limit, callback)
     page = _render(
         "report.html",
         title=f"Predicting “{summary.target}” in {name}",
@@ -87,7 +95,7 @@ def write_report(
         pictures=pictures,
         curves=list(effect_pictures(model)),
         verdict=verdict,
-        proof=verdict.proof(),
+        proof=verdict and verdict.proof(),
         line_word=encoded.table.line_word,
     )
     with atomic_write(path) as scratch:

@@ -22,9 +22,11 @@ from rosenblatt.visual.history import plot_history
 from rosenblatt.visual.proof import plot_separability
 from rosenblatt.visual.race import plot_race, plot_race_curves
 from rosenblatt.visual.report.curves import draw_calibration, draw_precision_recall
+from rosenblatt.visual.report.residuals import draw_predicted, draw_residuals
 from rosenblatt.visual.weights import draw_influence
 from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.influence import influential_words
+from rosenblatt.workflow.metrics import Errors, Outcomes, Residuals, outcomes_of
 from rosenblatt.workflow.training.summary import Training
 
 # A small figure has large lettering for its width, as a phone and a projector both need.
@@ -55,13 +57,9 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
     if len(model.estimator.history_):
         whose = "The winning start" if is_race else "Training"
         yield _draw(f"{whose}, epoch by epoch", partial(plot_history, model))
-    if len(summary.influence) > 1:
-        yield _draw(f"Influence: {INFLUENCE}", partial(draw_influence, summary.influence, model))
-    if words := influential_words(model, training.encoded.table.rows.values):
-        yield _draw(
-            "The same for each word, with its fragments", partial(draw_influence, words, model, of_words=True)
-        )
+    yield from _influence_pictures(training)
     measured = summary.test or summary.holdout
+    assert not isinstance(measured, Errors)
     if measured and np.any(measured.confusion):
         caption = f"Confusion, on the {'test' if summary.test else 'held-out'} rows"
         caption += " that have a known label" if measured.unseen_labels else ""
@@ -71,7 +69,7 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
         )
     else:
         yield _draw(f"Confusion, {on_training_rows}", partial(plot_confusion, model, points))
-    if measured and measured.roc_auc is not None and (outcomes := training._measured):
+    if measured and measured.roc_auc is not None and isinstance(outcomes := training._measured, Outcomes):
         rows = f"on the {'test' if summary.test else 'held-out'} rows"
         cutoff = Cutoff.of(model, measured.rarer)
         yield _draw(
@@ -83,6 +81,27 @@ def model_pictures(training: Training, points: Points) -> Iterator[Picture]:
         if model.estimator.final_coefs_ is not None:
             yield _draw("The race: where each start ended", partial(plot_race, model, points))
         yield _draw("The race, epoch by epoch", partial(plot_race_curves, model))
+
+
+def number_pictures(training: Training) -> Iterator[Picture]:
+    """For a numeric target."""
+    model, encoded, residuals = training.model, training.encoded, training._measured
+    rows = f"on the {'test' if training.summary.test else 'held-out' if residuals else 'training'} rows"
+    residuals = residuals or outcomes_of(model, encoded.y, model.scores(encoded.X), None)
+    assert isinstance(residuals, Residuals)
+    yield _draw(f"Predicted against true, {rows}", partial(draw_predicted, residuals, model))
+    yield _draw(f"The residuals, {rows}", partial(draw_residuals, residuals, model))
+    yield from _influence_pictures(training)
+
+
+def _influence_pictures(training: Training) -> Iterator[Picture]:
+    model, ranked = training.model, training.summary.influence
+    if len(ranked) > 1:
+        yield _draw(f"Influence: {INFLUENCE}", partial(draw_influence, ranked, model))
+    if words := influential_words(model, training.encoded.table.rows.values):
+        yield _draw(
+            "The same for each word, with its fragments", partial(draw_influence, words, model, of_words=True)
+        )
 
 
 def effect_pictures(model: TableModel) -> Iterator[Picture]:

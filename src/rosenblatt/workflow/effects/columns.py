@@ -6,7 +6,6 @@ from scipy import sparse
 from rosenblatt.matrices import Matrix, sample_rows
 from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor
-from rosenblatt.scores import probabilities
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.model import TableModel
 from rosenblatt.training.blocks import Block
@@ -17,7 +16,7 @@ from rosenblatt.workflow.effects.rules import strongest_rules
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import ColumnSpan, span_of
 
-MOST_COLUMNS = 10
+MOST_COLUMNS, MOST_ROWS = 10, 100_000
 MOST_SHUFFLED = 1000  # of a LIBSVM file's features: those that units test, then the line's strongest
 MOST_COMPARED, COMPARED_ROWS = 50, 4000  # to learn how the columns go together
 ROWS_FOR_NETWORKS = 128  # which take far longer over a row than units do
@@ -27,15 +26,18 @@ def find_effects(model: TableModel, block: Block) -> Effects | None:
     """Read a model on its encoded training rows. Return None unless it has association units."""
     if not isinstance(predictor := model.predictor, UnitPredictor | EnsemblePredictor):
         return None
-    varied = sample = Sample(model, predictor, block.matrix)
+    matrix = block.matrix
+    if len(block) > MOST_ROWS:
+        matrix = matrix[sample_rows(matrix, MOST_ROWS)]
+    varied = sample = Sample(model, predictor, matrix)
     if sample.networks is not None:
-        varied = Sample(model, predictor, block.matrix, ROWS_FOR_NETWORKS)
-    ranked, compared = _ranked(varied), sample_rows(block.matrix, COMPARED_ROWS)
-    spans, few = [span for span, _ in ranked if span.column.kind != "text"], block.matrix[compared]
+        varied = Sample(model, predictor, matrix, ROWS_FOR_NETWORKS)
+    ranked, compared = _ranked(varied), sample_rows(matrix, COMPARED_ROWS)
+    spans, few = [span for span, _ in ranked if span.column.kind != "text"], matrix[compared]
     others = [ColumnValues(span, values_of(span, few)) for span in spans[:MOST_COMPARED]]
     groups = {name: [each.span for each in own] for name, own in near_copies(others).items()}
     shares = dict(list(_shares(varied, ranked, groups).items())[:MOST_COLUMNS])
-    rows = CurveRows(block.matrix, probabilities(predictor.scores(block.matrix)), compared, others, varied)
+    rows = CurveRows(matrix, model.expected(predictor.scores(matrix)), compared, others, varied)
     shown = [groups[name] for name in shares if name in groups]
     curves = (find_curve(rows, span, len(group) > 1) for group in shown for span in group)
     copies = {first.column.name: tuple(each.column.name for each in rest) for first, *rest in shown if rest}

@@ -1,11 +1,10 @@
-"""A column's curve: the model's mean probability in the rows that have each of its values."""
+"""A column's curve: the model's mean probability or prediction in the rows that have each of its values."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from rosenblatt.matrices import Matrix
-from rosenblatt.scores import probabilities
 from rosenblatt.tables.effects import Curve
 from rosenblatt.workflow.effects.relations import ColumnValues, can_be_anywhere, crossed, explained, values_of
 from rosenblatt.workflow.effects.sample import Sample
@@ -18,13 +17,13 @@ WEAKEST_RELATION = 0.01  # beyond chance, as `explained` measures it
 
 @dataclass(frozen=True, eq=False)
 class CurveRows:
-    """All the rows with their probabilities, and two samples of them.
+    """All the rows with what the model expects of each, and two samples of them.
 
     `others` has the columns' values in the `compared` rows. The `varied` rows are scored with other values.
     """
 
     matrix: Matrix
-    probabilities: np.ndarray
+    expected: np.ndarray
     compared: np.ndarray
     others: list[ColumnValues]
     varied: Sample
@@ -40,8 +39,8 @@ def find_curve(rows: CurveRows, span: ColumnSpan, has_copies: bool) -> Curve | N
     codes = np.full(len(values), len(places))  # of the rows that are at no place
     codes[known] = own
     counts = np.bincount(codes)[: len(places)]
-    means = np.array([np.bincount(codes, each)[: len(places)] for each in rows.probabilities.T]) / counts
-    names, moved = model.labels.names, np.argsort(-np.ptp(means, axis=1), kind="stable")
+    means = np.array([np.bincount(codes, each)[: len(places)] for each in rows.expected.T]) / counts
+    names, moved = model.labels.names or (model.target,), np.argsort(-np.ptp(means, axis=1), kind="stable")
     shown = [model.focus] if len(names) == 2 else moved[:MOST_CLASSES].tolist()
     possible, related = _relations(rows, span, codes[rows.compared], len(places))
     alone = {}
@@ -55,7 +54,7 @@ def find_curve(rows: CurveRows, span: ColumnSpan, has_copies: bool) -> Curve | N
         column.name,
         tuple(spell(span, each) if column.is_numeric else span.encoder.categories[each] for each in places),
         tuple(places) if column.is_numeric and column.kind != "boolean" else None,
-        {names[k]: tuple(means[k].clip(0, 1).tolist()) for k in shown},
+        {names[k]: tuple(means[k].tolist()) for k in shown},
         tuple(counts.tolist()),
         alone,
         related,
@@ -103,11 +102,11 @@ def _relations(
 
 
 def _all_else_equal(sample: Sample, span: ColumnSpan, place: float) -> np.ndarray:
-    """The mean probabilities if every row had this number, or the category at this position."""
+    """The means if every row had this number, or the category at this position."""
     features = span.features
     if span.column.is_numeric:
         features = slice(features.start, features.start + span.encoder.n_numbers(span.column))
     offset, value = (0, place) if span.column.is_numeric else (int(place), 1.0)
     row = np.zeros((1, features.stop - features.start))
     row[0, offset] = value
-    return probabilities(sample.scores_with(features, row)).mean(axis=0).clip(0, 1)
+    return sample.model.expected(sample.scores_with(features, row)).mean(axis=0)

@@ -1,7 +1,7 @@
 """The strongest units, as rules.
 
 A unit has too many conditions to read, and a small part in any score. So a rule takes up to three of
-them, which many units share, and is judged by the whole model's probabilities in the rows that it covers.
+them, which many units share, and is judged by the whole model's predictions in the rows that it covers.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ WEAKEST = 0.01  # of the first rule's strength
 
 
 def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
-    wiring, names = sample.units.wiring, sample.model.labels.names
+    wiring, names = sample.units.wiring, sample.model.labels.names or (sample.model.target,)
     n_groups, depth = min(len(wiring.columns), MOST_GROUPS), wiring.columns.shape[1]
     if not n_groups:
         return ()
@@ -29,8 +29,11 @@ def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
     ]
     covers = np.vstack([starts & picked == bits for picked, bits in patterns]).astype(np.float32)
     discounts = np.repeat([COST_OF_TEST ** picked.bit_count() for picked, _ in patterns], n_groups)
-    usual = sample.probabilities.mean(axis=0)
-    excess = (sample.probabilities - usual).astype(np.float32)
+    expected = sample.model.expected(sample.scores)
+    excess = expected - (usual := expected.mean(axis=0))
+    excess = (excess / (abs(excess).max() or 1)).astype(np.float32)
+    if sample.model.is_numeric:  # a low prediction is as telling as a high one
+        excess = np.c_[excess, -excess]
     counts, row_weights, first = covers.sum(axis=1).clip(1), np.ones((len(sample), 1), np.float32), 0.0
     rules: dict[str, DecisionRule] = {}
     for _ in range(MOST_RULES):
@@ -39,7 +42,7 @@ def strongest_rules(sample: Sample) -> tuple[DecisionRule, ...]:
         if strengths[best] <= WEAKEST * (first := first or float(strengths[best])):
             break
         rows, (pattern, group) = covers[best] > 0, divmod(best, n_groups)
-        within = sample.probabilities[rows].mean(axis=0).clip(0, 1)
+        within = expected[rows].mean(axis=0)
         k = sample.model.focus if len(names) == 2 else int((within - usual).argmax())
         text = _wording(sample, group, length, *patterns[pattern])
         rules.setdefault(

@@ -11,7 +11,7 @@ from rosenblatt.predictors.categories import chosen_columns, row_levels
 from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor, Units
 from rosenblatt.predictors.wiring import Wiring
-from rosenblatt.scores import probabilities, within_bounds
+from rosenblatt.scores import within_bounds
 from rosenblatt.tables.model import TableModel
 
 SAMPLED_ROWS = 1000
@@ -49,7 +49,6 @@ class Sample:
         self._line_scores, self._other_scores = self.line.scores(bounded), self._beside_line(self.values)
         self._lines_without: dict[tuple[int, int], np.ndarray] = {}
         self.scores = self._line_scores + self._other_scores
-        self.probabilities = probabilities(self.scores)
 
     def __len__(self) -> int:
         return len(self.values)

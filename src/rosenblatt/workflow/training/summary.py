@@ -122,7 +122,7 @@ class Summary(Displayed, Facts):
             rows = [(each.name, f"{each.share:.0%}", each.favours or "") for each in top]
             yield Grid(("column", "share", direction), rows, left=(0, 2))
         if self.effects:
-            yield from lay_out_rules(self.effects.rules[:MOST_RULES_SHOWN])
+            yield from lay_out_rules(self.effects.rules[:MOST_RULES_SHOWN], not self.classes)
         if self.comparison and not self.auto:
             yield from lay_out_hint(self.comparison)
 

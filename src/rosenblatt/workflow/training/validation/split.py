@@ -42,7 +42,9 @@ Sample = list[tuple[Rows, np.ndarray]]
 
 def holdout_quotas(counts: np.ndarray, share: float) -> np.ndarray:
     """`share` of each class, always leaving it a row to train on. A tiny table has no holdout."""
-    return np.minimum(np.round(share * counts).astype(np.int64), counts - 1) * (counts.sum() >= FEWEST_ROWS)
+    return np.minimum(np.round(share * counts).astype(np.int64), (counts - 1).clip(0)) * (
+        counts.sum() >= FEWEST_ROWS
+    )
 
 
 class Split:
