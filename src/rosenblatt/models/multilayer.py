@@ -1,8 +1,6 @@
 """A feed-forward network trained by backpropagation. training/network/layers.py has the two passes."""
 
-import copy
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -13,15 +11,14 @@ from rosenblatt.models.base.network import LayeredModel
 from rosenblatt.models.base.online import OnlineClassifier
 from rosenblatt.models.entries.multilayer import ENTRY
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.network import losses, trials
+from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.predictor import NetworkPredictor
-from rosenblatt.training.network.trials import TrialMonitor
-from rosenblatt.training.progress import Callback, Progress, reporter
+from rosenblatt.training.progress import Callback
 from rosenblatt.training.sources import Source
 from rosenblatt.training.targets import Audit
 from rosenblatt.training.validation.shrinking import Shrinking
-from rosenblatt.training.validation.splitting import Fold, Splitter
+from rosenblatt.training.validation.splitting import Splitter
 
 _LOSSES = {"cross_entropy": losses.cross_entropy, "squared": losses.squared_from_signs}
 _ROUNDING = 1e-7  # far above float64's error in scores, which are near 1
@@ -134,44 +131,13 @@ class MultilayerPerceptron(OnlineClassifier, LayeredModel):
         return self._n_scores
 
     def _fit(self, source: Source, callback: Callback | None) -> None:
-        block, report = source.whole(), reporter(callback, self.verbose)
-        splitter = Splitter.of(block)
-        shrinking = Shrinking.of(block, splitter, self._target(block))
-        folds = (
-            trials.validation_folds(splitter, block.matrix, self._seed)
-            if self._guards_against_noise()
-            else []
-        )
         with source.explain_non_finite():
             source.require_finite()  # a trial would name the row by its place among the kept ones
-        tried = [
-            self._trial(block, fold, shrinking, report, f"trial {number} of {len(folds)}")
-            for number, fold in enumerate(folds, 1)
-        ]
-        epochs = trials.useful_epochs([own.held_out_losses for own in tried]) if tried else math.inf
-        self._train(self._objective_for(block), splitter, report, epochs)
-        if tried and self.loss == "cross_entropy":
-            scores = [own.scores[min(self.n_iter_, len(own.scores)) - 1] for own in tried]
-            factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores)
-            self._network_of(self._parameters).shrink(factor, shrinking.constant)
+        splitter = Splitter.of(block := source.whole())
+        shrinking = Shrinking.of(block, splitter, self._target(block))
+        self._train_with_trials(block, splitter, shrinking, callback, shrinks=self.loss == "cross_entropy")
         audit = Audit.of_source(self.predictor_.scores, len(self.classes_), source)
         self._warn_of_unpredicted(audit.predicted, source)
-
-    def _trial(
-        self, block: Block, fold: Fold, shrinking: Shrinking, report: Callback, name: str
-    ) -> TrialMonitor:
-        """Train a copy of the untrained network on the kept rows, with their own scaling."""
-
-        def report_stage(progress: Progress) -> None:
-            report(replace(progress, stage=f"finding when to stop, {name}: {progress}"))
-
-        trial, held = copy.copy(self), block.take(rows := shrinking.judged(fold.held))
-        kept, weights = trial._objective_for(block.take(fold.kept)), shrinking.weights[rows]
-        matrix = trial._scaling.apply(held.matrix, np.float64)
-        judged = Objective(matrix, held.labels, weights / (weights.mean() or 1), kept.loss, 0.0)
-        monitor = TrialMonitor(self.max_iter, self.tol, self._patience(kept), judged, report_stage)
-        trial._run(kept, monitor)
-        return monitor
 
     def _fit_batch(self, source: Source) -> None:
         self._train_on_batch(self._objective_for(source.whole()))

@@ -26,7 +26,7 @@ from rosenblatt.visual.drawing.palette import look
 from rosenblatt.workflow.effects.cutoff import Cutoff
 
 MOST_TICKS = 5
-_HOLLOW = {"markerfacecolor": "none", "linestyle": "--", "linewidth": 1}
+_HOLLOW: dict[str, Any] = {"markerfacecolor": "none", "linestyle": "--", "linewidth": 1}
 
 
 def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -77,9 +77,9 @@ def plot_effect(model: Any, column: str | None = None, *, ax: Axes | None = None
         quantity = f"predicted {key[0][1]}" if model.is_numeric else f"probability of “{key[0][1]}”"
         look_of_all, key = style, []
     if curve.all_else_equal:
-        solid = {"linestyle": "", "markersize": 7, **look_of_all}
+        solid: dict[str, Any] = {"linestyle": "", "markersize": 7, **look_of_all}
         key += [(Line2D([], [], **solid), "these rows")] * (not key)
-        key.append((Line2D([], [], **solid | _HOLLOW | {"linestyle": ""}), "all else equal"))
+        key.append((Line2D([], [], **solid, markerfacecolor="none"), "all else equal"))
     if (cutoff := Cutoff.of(model)) and cutoff.probability < high:
         key.append(draw_cutoff(ax, cutoff, upright=curve.places is None))
     (_label_levels if curve.places is None else _label_numbers)(ax, curve, (low, high), quantity)
@@ -116,9 +116,9 @@ def draw_cutoff(ax: Axes, cutoff: Cutoff, upright: bool) -> tuple[Line2D, str]:
 def _draw_line(ax: Axes, curve: Curve, line: tuple[float | None, ...], style: dict[str, Any]) -> None:
     shares = np.array(line, float)
     if curve.places is None:
-        ax.plot(shares, range(len(line)), markersize=9, **style | {"linestyle": ""})
+        ax.plot(shares, range(len(line)), markersize=9, **style)[0].set_linestyle("")
     else:
-        ax.plot(curve.places, shares, **{"linewidth": 2, "markersize": 4} | style)
+        ax.plot(curve.places, shares, markersize=4, linewidth=2)[0].set(**style)
 
 
 def _note(curve: Curve, effects: Effects) -> str:

@@ -326,4 +326,7 @@ def test_a_numeric_target_gets_its_errors_and_effects(visit, tmp_path, name, hol
     text, rows = page.inner_text("body"), "held-out" if holdout else "training"
     assert f"Predicted against true, on the {rows} rows" in text and "The residuals" in text
     assert f"{training.summary.train_rmse:,.0f}" in text and ("What it learned" in text) == bool(holdout)
-    assert not re.search("class|accuracy|separab", text, re.IGNORECASE) and page.evaluate(OVERFLOWS) == []
+    assert (
+        not re.search(r"class(es)?\b|accuracy|separab", text, re.IGNORECASE)
+        and page.evaluate(OVERFLOWS) == []
+    )

@@ -1,5 +1,6 @@
 """What the two networks share: their settings, their layers, and the course of a fit."""
 
+import copy
 import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
@@ -15,17 +16,20 @@ from rosenblatt.models.base import saved
 from rosenblatt.models.base.estimator import TRAIN_AGAIN
 from rosenblatt.models.base.online import OnlineLearner
 from rosenblatt.training.activations import ACTIVATIONS
-from rosenblatt.training.network import descent
+from rosenblatt.training.blocks import Block
+from rosenblatt.training.network import descent, trials
 from rosenblatt.training.network.descent import Ending, Monitor, Objective
 from rosenblatt.training.network.layers import Network, count_parameters
 from rosenblatt.training.network.losses import Loss
 from rosenblatt.training.network.predictor import NetworkPredictor
+from rosenblatt.training.network.trials import TrialMonitor
 from rosenblatt.training.order import RowOrder
-from rosenblatt.training.progress import Callback
+from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.solvers import SOLVERS, Solver
 from rosenblatt.training.stopping import unfinished
-from rosenblatt.training.validation.splitting import Splitter
+from rosenblatt.training.validation.shrinking import Shrinking
+from rosenblatt.training.validation.splitting import Fold, Splitter
 
 ActivationName = Literal["sigmoid", "tanh", "relu", "identity"]
 SolverName = Literal["sgd", "momentum", "adam", "lbfgs"]
@@ -185,12 +189,52 @@ class LayeredModel(OnlineLearner):
         penalty = min(2 / stats.n_rows, 0.001) if self.alpha is None else float(self.alpha) / stats.n_rows
         return Objective(self._scaling.apply(matrix, dtype), targets, weights.astype(dtype), loss, penalty)
 
+    def _objective_for(self, block: Block) -> Objective:
+        raise NotImplementedError
+
+    def _train_with_trials(
+        self, block: Block, splitter: Splitter, shrinking: Shrinking, callback: Callback | None, shrinks: bool
+    ) -> None:
+        """Trials on folds tell how long to train, and how far to shrink the scores."""
+        report = reporter(callback, self.verbose)
+        folds = (
+            trials.validation_folds(splitter, block.matrix, self._seed)
+            if self._guards_against_noise()
+            else []
+        )
+        tried = [
+            self._trial(block, fold, shrinking, report, f"trial {number} of {len(folds)}")
+            for number, fold in enumerate(folds, 1)
+        ]
+        epochs = trials.useful_epochs([own.held_out_losses for own in tried]) if tried else math.inf
+        self._train(self._objective_for(block), splitter, report, epochs)
+        if tried and shrinks:
+            scores = [own.scores[min(self.n_iter_, len(own.scores)) - 1] for own in tried]
+            factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores)
+            self._network_of(self._parameters).shrink(factor, shrinking.constant)
+
+    def _trial(
+        self, block: Block, fold: Fold, shrinking: Shrinking, report: Callback, name: str
+    ) -> TrialMonitor:
+        """Train a copy of the untrained network on the kept rows, with their own scaling."""
+
+        def report_stage(progress: Progress) -> None:
+            report(replace(progress, stage=f"finding when to stop, {name}: {progress}"))
+
+        trial, held = copy.copy(self), block.take(rows := shrinking.judged(fold.held))
+        kept, weights = trial._objective_for(block.take(fold.kept)), shrinking.weights[rows]
+        matrix = trial._scaling.apply(held.matrix, np.float64)
+        judged = Objective(matrix, held.labels, weights / (weights.mean() or 1), kept.loss, 0.0)
+        monitor = TrialMonitor(self.max_iter, self.tol, self._patience(kept), judged, report_stage)
+        trial._run(kept, monitor)
+        return monitor
+
     def _train(
-        self, objective: Objective, splitter: Splitter, report: Callback, useful_epochs: float = math.inf
+        self, objective: Objective, splitter: Splitter, report: Callback, useful_epochs: float
     ) -> None:
         """Train to the end."""
         held_out = None
-        if self._stops_early(len(objective)):
+        if self.early_stopping:
             held = splitter.holdout(self.validation_fraction, self._seed)
             objective, held_out = objective[~held], replace(objective[held], penalty=0.0)
             if not len(held_out):
@@ -232,9 +276,6 @@ class LayeredModel(OnlineLearner):
         """Whether the network can memorise, and the caller has not said how to deal with that."""
         left_to_us = self.early_stopping is None and self.alpha is None and self.n_iter_no_change is not None
         return left_to_us and len(self._sizes) > 2
-
-    def _stops_early(self, n_rows: int) -> bool:
-        return bool(self.early_stopping)
 
     def _descend(self, network: Network, objective: Objective, monitor: Monitor, start: float) -> None:
         solver = self._new_solver()

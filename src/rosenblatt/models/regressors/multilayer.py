@@ -20,14 +20,12 @@ from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.numbers import target_bounds
-from rosenblatt.training.progress import Callback, reporter
+from rosenblatt.training.progress import Callback
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.sources import Source
 from rosenblatt.training.targets import Numbers
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
-
-_FEWEST_ROWS_TO_SPARE = 200
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -38,10 +36,6 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
 
     The settings and attributes are those of `MultilayerPerceptron`, less `loss`, `class_weight` and
     `classes_`. `standardize` scales the targets too, and the loss in `history_` is in those units.
-
-    A network can fit the noise in its targets until it predicts worse than their mean. So here
-    `early_stopping=None`, the default, means True from 200 rows, unless you give `alpha`, no hidden layer, or
-    `n_iter_no_change=None`.
 
     Examples
     --------
@@ -90,18 +84,10 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         if not len(block):
             raise InputError(NO_WEIGHT)
         self._flat_targets, block = block.labels.ndim == 1, _sound_rows(block)
-        splitter = Splitter.of(replace(block, labels=block.labels.reshape(len(block), -1)[:, 0]))
-        objective = self._objective_for(block, afresh=True)
-        self._train(objective, splitter, reporter(callback, self.verbose))
-        if self._flat_targets and self._guards_against_noise() and self._stops_early(len(block)):
-            scaled = replace(block, labels=objective.targets[:, 0].astype(np.float64))
-            shrinking, network = (
-                Shrinking.of(scaled, splitter, Numbers(np.ones(1))),
-                self._network_of(self._parameters),
-            )
-            held = splitter.holdout(self.validation_fraction, self._seed)
-            factor = shrinking.factor([np.flatnonzero(held)], [network.forward(objective[held].rows)[-1]])
-            network.shrink(factor, shrinking.constant)
+        block = self._in_standard_units(block, afresh=True)
+        splitter = Splitter.of(first := replace(block, labels=block.labels[:, 0].copy()))
+        shrinking = Shrinking.of(first, splitter, Numbers(np.ones(1)))
+        self._train_with_trials(block, splitter, shrinking, callback, shrinks=self._n_outputs() == 1)
 
     @available_if(LayeredModel._takes_batches)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -113,7 +99,7 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
             afresh = not self.__sklearn_is_fitted__()
             if len(block := self._block(X, y, sample_weight, afresh)):
                 self._flat_targets = block.labels.ndim == 1 if afresh else self._flat_targets
-                self._train_on_batch(self._objective_for(_sound_rows(block), afresh))
+                self._train_on_batch(self._objective_for(self._in_standard_units(_sound_rows(block), afresh)))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -121,9 +107,6 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         self._require_fitted()
         predictions = self.predictor_.scores(self._matrix(X, reset=False))
         return predictions[:, 0] if self._flat_targets else predictions
-
-    def _stops_early(self, n_rows: int) -> bool:
-        return bool(self.early_stopping) or (self._guards_against_noise() and n_rows >= _FEWEST_ROWS_TO_SPARE)
 
     def _network(self) -> Network:
         """With outputs in the targets' own units."""
@@ -136,9 +119,9 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         matrix = self._matrix(X, reset=afresh)
         return weighted_block(matrix, _as_targets(y, matrix.shape[0]), sample_weight)
 
-    def _objective_for(self, block: Block, afresh: bool) -> Objective:
+    def _in_standard_units(self, block: Block, afresh: bool) -> Block:
+        """Take in the targets' statistics. The labels get a column for each target."""
         matrix, targets = block.matrix, block.labels.reshape(len(block), -1)
-        weights = np.ones(len(block)) if block.weights is None else block.weights
         if not afresh:
             self._begin(matrix.dtype, afresh)
             if targets.shape[1] != self._sizes[-1]:
@@ -155,11 +138,14 @@ class MultilayerRegressor(RegressorMixin, LayeredModel):
         self._target_scaling: Scaling = scaling
         if afresh:  # only now is the number of outputs known
             self._begin(matrix.dtype, afresh)
-        scaled = scaling.apply(targets, self._parameters.dtype)
-        objective = self._objective(matrix, scaled, weights, losses.squared)
         if earlier is not None:
+            self._parameters = np.array(self._parameters)  # the fitted array must outlast a failure
             self._network_of(self._parameters).follow_targets(earlier, scaling, self._steps)
-        return objective
+        return replace(block, labels=scaling.apply(targets, np.dtype(np.float64)))
+
+    def _objective_for(self, block: Block) -> Objective:
+        weights, targets = Numbers(np.ones(1)).row_weights(block), block.labels.astype(self._parameters.dtype)
+        return self._objective(block.matrix, targets, weights, losses.squared)
 
     def _n_outputs(self) -> int:
         return len(self._target_scaling.centres)

@@ -52,7 +52,9 @@ def find_curve(rows: CurveRows, span: ColumnSpan, has_copies: bool) -> Curve | N
         }
     return Curve(
         column.name,
-        tuple(spell(span, each) if column.is_numeric else span.encoder.categories[each] for each in places),
+        tuple(
+            spell(span, each) if column.is_numeric else span.encoder.categories[int(each)] for each in places
+        ),
         tuple(places) if column.is_numeric and column.kind != "boolean" else None,
         {names[k]: tuple(means[k].tolist()) for k in shown},
         tuple(counts.tolist()),
