@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rosenblatt.training.recording import Recorder as Recorder
     from rosenblatt.workflow.checking import check as check
     from rosenblatt.workflow.classifier import TableClassifier as TableClassifier
+    from rosenblatt.workflow.drifting import drift as drift
     from rosenblatt.workflow.evaluation import evaluate as evaluate
     from rosenblatt.workflow.prediction import predict as predict
     from rosenblatt.workflow.regressor import TableRegressor as TableRegressor
@@ -47,7 +48,7 @@ _HOMES = {
     "check_separability": "separability",
     "load": "storage.model_file",
     "save": "storage.model_file",
-    **dict.fromkeys(("train", "predict", "evaluate", "update", "check"), "workflow"),
+    **dict.fromkeys(("train", "predict", "evaluate", "drift", "update", "check"), "workflow"),
 }
 _MODULES = ("datasets", "visual")
 

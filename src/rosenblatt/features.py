@@ -20,6 +20,7 @@ class Features:
     """For each feature, its kind (one of `KIND_CODES`) and the position of the column that it comes from.
 
     The features of a column lie side by side. The levels of `group_column` name the rows' groups.
+    `directions` has 1 for a feature that may only raise the score, -1 for the opposite, and otherwise 0.
 
     >>> features = Features(np.array([0, 2, 2]), np.array([0, 1, 1]))
     >>> features.are("level").tolist(), features.of_column(1)
@@ -29,6 +30,7 @@ class Features:
     kinds: np.ndarray
     columns: np.ndarray
     group_column: int | None = None
+    directions: np.ndarray | None = None
 
     def are(self, *kinds: FeatureKind) -> np.ndarray:
         return np.isin(self.kinds, [KIND_CODES[kind] for kind in kinds])

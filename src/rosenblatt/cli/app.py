@@ -13,6 +13,7 @@ from rosenblatt.cli import terminal
 from rosenblatt.cli.commands.animate import animate
 from rosenblatt.cli.commands.check import check
 from rosenblatt.cli.commands.demo import demo
+from rosenblatt.cli.commands.drift import drift
 from rosenblatt.cli.commands.evaluate import evaluate
 from rosenblatt.cli.commands.export import export
 from rosenblatt.cli.commands.inspect import inspect
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, predict, evaluate, update, check, animate, play, inspect, export, demo):
+for command in (train, predict, evaluate, drift, update, check, animate, play, inspect, export, demo):
     app.command(cls=PanelledCommand)(command)
 
 

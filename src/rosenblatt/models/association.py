@@ -29,6 +29,9 @@ class AssociationPerceptron(LogOddsClassifier, OnlineClassifier, UnitModel):
     categorical_features : mask, positions, names, "from_dtype" or None, default="from_dtype"
         The columns of categories, which may hold codes or strings. "from_dtype" is those of a pandas or
         Polars frame that have a categorical type. NaN, a negative code and an unseen level count as missing.
+    monotonic_cst : list of 1, -1 and 0, or a dict from names to those, optional
+        With two classes: 1 for a column whose rise may never lower the probability of `classes_[1]`, and -1
+        for one whose rise may never raise it.
     max_iter : int, default=12
         The most epochs. Validation rows choose how many, and then all the rows are learned from.
     class_weight : dict or "balanced", optional
@@ -66,6 +69,7 @@ class AssociationPerceptron(LogOddsClassifier, OnlineClassifier, UnitModel):
     n_units: int | Literal["auto"] = "auto"
     depth: int | Literal["auto"] = "auto"
     categorical_features: Any = "from_dtype"
+    monotonic_cst: Any = None
     max_iter: int = 12
     class_weight: dict[Any, float] | Literal["balanced"] | None = None
     n_jobs: int | None = None

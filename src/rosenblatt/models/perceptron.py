@@ -59,6 +59,9 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         The share of L1 in "elasticnet".
     half_life : float, optional
         Forget on purpose: a row counts half as much once this many more have come. Give the oldest first.
+    monotonic_cst : list of 1, -1 and 0, or a dict from names to those, optional
+        With two classes: 1 for a column whose rise may never lower the probability of `classes_[1]`, and -1
+        for one whose rise may never raise it.
     max_iter : int, default=1000
         The most epochs.
     n_iter_no_change : int or None, default=0
@@ -134,6 +137,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         alpha: float = 0.0001,
         l1_ratio: float = 0.15,
         half_life: float | None = None,
+        monotonic_cst: Any = None,
         max_iter: int = 1000,
         n_iter_no_change: int | None = 0,
         shuffle: bool = True,
@@ -151,6 +155,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         self.alpha = alpha
         self.l1_ratio = l1_ratio
         self.half_life = half_life
+        self.monotonic_cst = monotonic_cst
         self.max_iter = max_iter
         self.n_iter_no_change = n_iter_no_change
         self.shuffle = shuffle
@@ -206,7 +211,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         self._log_odds = False
 
     def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
-        rule = self._rule(source)
+        rule = self._rule(source, features)
         rows_seen = rule.visits + source.shape[0]
         run = train(rule)
         if run.unvisited:  # a visit would have noticed NaN or infinity
@@ -224,7 +229,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
             if not is_batch and rows_seen == source.shape[0] and self._guards_against_noise(source):
                 self._shrink(source, rule, long_rows)
             self._refit_tails(source, rule, long_rows, TailFit.with_unsure_tails_frozen)
-        self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
+        self._finish(source, rule, features)
         return run
 
     def _refit_tails(
@@ -243,6 +248,8 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
 
     def _learn_row(self, block: Block) -> Counts | None:
         if not self.__sklearn_is_fitted__() or (self.penalty is not None and self.alpha):
+            return None
+        if self.monotonic_cst is not None or self._directions is not None:
             return None
         own = self.__dict__
         past = pack(self._stats, self._memory) if "_stats" in own or "_memory" in own else self._packed

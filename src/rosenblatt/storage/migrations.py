@@ -39,6 +39,10 @@ def migrated(contents: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(contents: dict[str, Any]) -> None:
+    if contents["estimator"] in ("Perceptron", "AssociationPerceptron"):
+        contents["settings"]["monotonic_cst"] = None
+        if contents.get("training"):
+            contents["training"]["directions"] = None
     if contents["estimator"] == "Perceptron" and contents.get("training"):
         contents["training"]["tails"] = None
     if contents["estimator"] == "AssociationPerceptron":  # its line saw every value as it was

@@ -137,6 +137,8 @@ def _numbers(graph: Graph, cells: str, offsets: str | None, column: Column, enco
         codes = pl.Series(column.na, dtype=pl.String)
         for code in parse_numbers(codes, column.decimal).fill_null(parse_numbers(codes, ".")).drop_nulls():
             missing = graph.add("Or", missing, graph.add("Equal", cells, code))
+        if column.direction and column.limits:
+            cells = graph.add("Clip", cells, *map(float, column.limits))
         for beyond, limit in zip(("Less", "Greater"), column.limits, strict=False):
             missing = graph.add("Or", missing, graph.add(beyond, cells, float(limit)))
     elif column.typed:

@@ -183,7 +183,12 @@ def _scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[
         j + flag * len(spans) for j, (_, own, _) in enumerate(spans) for flag in range(1 + own.flag_missing)
     ]
     limits = np.array([column.limits or (-np.inf, np.inf) for column, _, _ in spans]).T
+    is_clipped = np.array([bool(column.direction) for column, _, _ in spans])
+    bounds = np.where(is_clipped, limits, [[-np.inf], [np.inf]])
+    limits = np.where(is_clipped, [[-np.inf], [np.inf]], limits)
     constants |= {
+        "least_kept": bounds[0],
+        "most_kept": bounds[1],
         "fill": np.array([encoder.fill for _, encoder, _ in spans], np.float64),
         "lowest": limits[0],
         "highest": limits[1],
@@ -195,7 +200,9 @@ def _scoring(model: TableModel) -> tuple[list[str], dict[str, np.ndarray], list[
         ("GreaterOrEqual", ["X", "lowest"], "high_enough", {}),  # which NaN is not
         ("LessOrEqual", ["X", "highest"], "low_enough", {}),
         ("And", ["high_enough", "low_enough"], "sound", {}),
-        ("Where", ["sound", "X", "fill"], "filled", {}),
+        ("Where", ["sound", "X", "fill"], "unclipped", {}),
+        ("Max", ["unclipped", "least_kept"], "clipped_below", {}),
+        ("Min", ["clipped_below", "most_kept"], "filled", {}),
         ("Where", ["sound", "zero", "one"], "flags", {}),
         ("Concat", ["filled", "flags"], "both", {"axis": 1}),
         ("Gather", ["both", "places"], "encoded", {"axis": 1}),

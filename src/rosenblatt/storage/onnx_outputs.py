@@ -14,7 +14,10 @@ Ending = tuple[dict[str, tuple[int, list[Any]]], dict[str, np.ndarray], list[Nod
 
 def class_outputs(model: TableModel, label_type: int, probabilities: bool) -> Ending:
     n_classes = len(model.labels.names)
-    outputs = {"label": (label_type, ["rows"]), "scores": (DOUBLE, ["rows", count_scores(n_classes)])}
+    outputs: dict[str, tuple[int, list[Any]]] = {
+        "label": (label_type, ["rows"]),
+        "scores": (DOUBLE, ["rows", count_scores(n_classes)]),
+    }
     nodes = _decision(n_classes, fires_at_zero(model.estimator))
     if probabilities:
         outputs["probabilities"] = DOUBLE, ["rows", n_classes]

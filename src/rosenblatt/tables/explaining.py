@@ -58,8 +58,8 @@ class Explanation:
     ----------
     prediction : label or float
     favours : label or None
-        The class whose score this is: the second of two, and otherwise the predicted one. A numeric target's
-        score is its prediction.
+        The class whose score this is: the second of two, and otherwise the predicted one or the one asked
+        `toward`. A numeric target's score is its prediction.
     reasons : tuple of Reason
         The largest first, whether for that class or against it.
     """
@@ -100,9 +100,12 @@ def require_explainable(estimator: Any) -> None:
 
 
 def find_reasons(
-    predictor: Any, encoding: Encoding, rows: Rows, matrix: Any, which: np.ndarray, top: int | None
+    predictor: Any, encoding: Encoding, rows: Rows, matrix: Any, which: np.ndarray, top: int | None, sign: int
 ) -> Iterator[tuple[float, tuple[Reason, ...]]]:
-    """For score `which[i]` of each row i: the baseline and the strongest reasons. `matrix` encodes `rows`."""
+    """For score `which[i]` of each row i: the baseline and the strongest reasons. `matrix` encodes `rows`.
+
+    Unless `sign` is 0, only contributions of that sign are reasons.
+    """
     for first in range(0, len(rows), ROWS_AT_ONCE):
         some = np.arange(first, min(first + ROWS_AT_ONCE, len(rows)))
         block = scipy.sparse.csr_array(matrix[first : first + ROWS_AT_ONCE])
@@ -115,7 +118,9 @@ def find_reasons(
         found = found.filter(
             size > _NOTHING * (abs(baselines).max() + (found.select(size.max()).item() or 0))
         )
-        found = found.sort("row", size, "column", "value", descending=[False, True, False, False])
+        found = found.filter(pl.col("contribution") * sign >= 0).sort(
+            "row", size, "column", "value", descending=[False, True, False, False]
+        )
         if top is not None:
             found = found.filter(pl.int_range(pl.len()).over("row") < top)
         reasons: list[list[Reason]] = [[] for _ in some]

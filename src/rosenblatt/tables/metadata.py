@@ -16,6 +16,7 @@ from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.date_parts import PARTS
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.hashing import MOST_BUCKETS
+from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.labels import QUANTITY, Labels, LabelType
 from rosenblatt.tables.intervals import Intervals
 from rosenblatt.tables.options import DateOrder, Decimal
@@ -63,6 +64,7 @@ _COLUMN = {
     "codes": _names,
     "labels": _strings,
     "limits": lambda value: len(value) == 2 and all(map(_number, value)) and value[0] <= value[1],
+    "direction": lambda value: type(value) is int and value in (-1, 1),
     "bands": lambda value: all(map(_number, value)),
 }
 _ENCODER = {
@@ -93,7 +95,8 @@ _TABLE = {
     "occurring": _rising,
     "effects": lambda value: isinstance(value, dict),
     "intervals": lambda value: bool(Intervals.from_json(value)),
-    "magnitudes": lambda value: all(0 < a <= b <= c < math.inf for a, b, c in value.values()),
+    "usual": lambda value: isinstance(value, dict),
+    "usual_scores": lambda value: bool(Histogram.from_json(value)),
     "focus": lambda value: type(value) is int and value in (0, 1),
     "threshold": lambda value: all(map(_number, value)) if isinstance(value, list) else _number(value),
 }
@@ -114,6 +117,9 @@ def to_json(encoding: Encoding, labels: Labels, threshold: float | list[float], 
         "named": schema.named,
         "threshold": threshold,
         **({} if focus else {"focus": focus}),
+        **(
+            {"usual": {name: own.to_json() for name, own in encoding.usual.items()}} if encoding.usual else {}
+        ),
         **indices,
     }
 
@@ -156,7 +162,14 @@ def _build(table: dict[str, Any]) -> tuple[Encoding, Labels, float | tuple[float
     if "effects" in table:
         Effects.from_json(table["effects"], labels.is_numeric)
     schema = Schema(tuple(columns), target, table["order"], table["named"], indices)
-    return Encoding(schema, tuple(encoders)), labels, table["threshold"], table.get("focus", 1)
+    usual = {name: Histogram.from_json(own) for name, own in table.get("usual", {}).items()}
+    categories = {own.name for own in columns if own.kind == "category"}
+    if usual and (
+        usual.keys() != set(names[:-1])
+        or any(usual[name].cuts if name in categories else usual[name].levels for name in usual)
+    ):
+        raise ValueError("the histograms")
+    return Encoding(schema, tuple(encoders), usual), labels, table["threshold"], table.get("focus", 1)
 
 
 def _build_indices(table: dict[str, Any]) -> Indices:

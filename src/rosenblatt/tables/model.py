@@ -1,12 +1,13 @@
 """An estimator together with the encoding and the labels of the table it was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 import scipy
 
 from rosenblatt.errors import InputError
@@ -16,11 +17,11 @@ from rosenblatt.predictors.base import Predictor
 from rosenblatt.predictors.line import LinePredictor
 from rosenblatt.scores import fires_at_zero, probabilities, winners
 from rosenblatt.tables import metadata
-from rosenblatt.tables.align.magnitudes import Magnitudes, magnitudes_from_json
 from rosenblatt.tables.align.one_row import RowEncoder
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoding
+from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation, Explanations, find_reasons, require_explainable
 from rosenblatt.tables.goals import Goal
@@ -51,8 +52,8 @@ class TableModel:
     effects : Effects or None
         For association units: the columns that matter, their curves and the strongest rules, as `train`
         measured them.
-    magnitudes : dict
-        The usual sizes of the numbers in each column, by which `update` notices a change of unit.
+    usual_scores : Histogram or None
+        Of the training rows, for `drift`. The `encoding` has one for each column.
     intervals : Intervals or None
         For a numeric target: what `predict_interval` goes by, if any rows were held out.
 
@@ -72,7 +73,7 @@ class TableModel:
     threshold: Threshold = 0.0
     focus: int = 1
     effects: Effects | None = None
-    magnitudes: Magnitudes = field(default_factory=dict)
+    usual_scores: Histogram | None = None
     intervals: Intervals | None = None
 
     def __post_init__(self) -> None:
@@ -197,9 +198,17 @@ class TableModel:
         return probabilities(self.decision_function(data, options, **keywords))
 
     def explain(
-        self, data: Any, top: int | None = 3, options: ReadOptions | None = None, **keywords: Any
+        self,
+        data: Any,
+        top: int | None = 3,
+        options: ReadOptions | None = None,
+        *,
+        toward: Any = None,
+        **keywords: Any,
     ) -> Explanations:
         """Each row's `top` strongest reasons, by column and value or by word. With None, all of them.
+
+        With `toward`, only those that push toward that class, or toward "less" or "more" of a number.
 
         Examples
         --------
@@ -213,12 +222,16 @@ class TableModel:
             data, reading_for(self.explain, options, keywords), self.encoding, self.labels.known
         )
         found = [
-            each for _, rows in pieces for each in self.explain_rows(rows, self.encoding.encode(rows), top)
+            each
+            for _, rows in pieces
+            for each in self.explain_rows(rows, self.encoding.encode(rows), top, toward)
         ]
         pieces.warn()
         return Explanations(found)
 
-    def explain_rows(self, rows: Rows, matrix: Any, top: int | None) -> Iterator[Explanation]:
+    def explain_rows(
+        self, rows: Rows, matrix: Any, top: int | None, toward: Any = None
+    ) -> Iterator[Explanation]:
         """`explain` for rows that are already parsed, and encoded as `matrix`."""
         require_explainable(self.fitted)
         if top is not None and not (isinstance(top, Integral) and top >= 1):
@@ -226,12 +239,31 @@ class TableModel:
         scores = self.scores(matrix)
         predicted, lone = self.predicted(scores).tolist(), scores.ndim == 1
         which = np.zeros(len(scores), np.intp) if lone else self.decide(scores)
-        second = None if self.is_numeric else self.classes_.tolist()[1]
+        sign = 0
+        if toward is not None:
+            side = self.side_of(toward)
+            which, sign = (which, 2 * side - 1) if lone else (np.full(len(scores), side), 1)
+        favoured = [None] * len(scores) if self.is_numeric else self.classes_[which + lone].tolist()
         own = scores if lone else scores[np.arange(len(scores)), which]
-        found = find_reasons(self.predictor, self.encoding, rows, matrix, which, top)
-        for label, score, (baseline, reasons) in zip(predicted, own.tolist(), found, strict=True):
+        found = find_reasons(self.predictor, self.encoding, rows, matrix, which, top, sign)
+        for label, favours, score, (baseline, reasons) in zip(
+            predicted, favoured, own.tolist(), found, strict=True
+        ):
             rest = score - baseline - sum(reason.contribution for reason in reasons)
-            yield Explanation(label, second if lone else label, score, baseline, reasons, rest)
+            yield Explanation(label, favours, score, baseline, reasons, rest)
+
+    def side_of(self, toward: Any) -> int:
+        """Its position among the `sides`."""
+        (side,) = Labels(self.sides).codes(pl.Series([str(toward).strip()]))
+        if side < 0:
+            raise InputError(
+                Setting("toward"), f" must be one of {listed(self.sides, 20)}, not {quoted(toward)}."
+            )
+        return int(side)
+
+    def confidence(self, scores: np.ndarray) -> np.ndarray:
+        """The probability of the class that is predicted."""
+        return probabilities(scores)[np.arange(len(scores)), self.decide(scores)]
 
     def require_intervals(self) -> Intervals:
         if not self.is_numeric:
@@ -277,10 +309,10 @@ class TableModel:
     def to_metadata(self) -> dict[str, Any]:
         threshold = np.asarray(self.threshold, float).tolist()
         effects = {} if self.effects is None else {"effects": self.effects.to_json()}
-        magnitudes = {"magnitudes": dict(self.magnitudes)} if self.magnitudes else {}
+        scores = {"usual_scores": self.usual_scores.to_json()} if self.usual_scores else {}
         intervals = {"intervals": self.intervals.to_json()} if self.intervals else {}
         table = metadata.to_json(self.encoding, self.labels, threshold, self.focus)
-        return table | effects | magnitudes | intervals
+        return table | effects | scores | intervals
 
     @classmethod
     def from_metadata(cls, saved: dict[str, Any], fitted: Any) -> Self:
@@ -289,9 +321,9 @@ class TableModel:
         classes = np.asarray(getattr(fitted, "classes_", ())).tolist()
         if fitted.n_features_in_ != encoding.width or classes != list(range(len(labels.names))):
             raise InputError("The model is damaged: its weights do not fit its table. Train it again.")
-        magnitudes = magnitudes_from_json(saved.get("magnitudes", {}), encoding.schema)
+        scores = Histogram.from_json(saved["usual_scores"]) if "usual_scores" in saved else None
         intervals = Intervals.from_json(saved["intervals"]) if "intervals" in saved else None
-        return cls(fitted, encoding, labels, threshold, focus, effects, magnitudes, intervals)
+        return cls(fitted, encoding, labels, threshold, focus, effects, scores, intervals)
 
 
 def stacked(blocks: list[Any]) -> Any:

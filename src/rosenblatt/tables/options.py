@@ -108,6 +108,9 @@ class ColumnOptions:
         For training: the column that puts the rows in order, so that the latest are held out.
     numeric, categorical, text : sequence
         Columns to read as numbers, as categories, or as free text.
+    increasing, decreasing : sequence
+        For training: columns whose rise may never lower, or never raise, the probability of the positive
+        class or the predicted number.
 
     Examples
     --------
@@ -125,6 +128,8 @@ class ColumnOptions:
     numeric: Sequence[ColumnRef] = ()
     categorical: Sequence[ColumnRef] = ()
     text: Sequence[ColumnRef] = ()
+    increasing: Sequence[ColumnRef] = ()
+    decreasing: Sequence[ColumnRef] = ()
 
     def __post_init__(self) -> None:
         for name in ("target", "group", "weight", "time"):
@@ -138,7 +143,7 @@ class ColumnOptions:
         if self.group is not None and self.time is not None:
             both = Setting("group"), " and ", Setting("time")
             raise InputError(*both, " are two ways to choose the held-out rows. Give one.")
-        for name in ("drop", "keep", "numeric", "categorical", "text"):
+        for name in ("drop", "keep", "numeric", "categorical", "text", "increasing", "decreasing"):
             object.__setattr__(self, name, _as_tuple(getattr(self, name)))
 
 

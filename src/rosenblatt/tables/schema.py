@@ -49,12 +49,14 @@ class Column:
     """A number outside these two is wild, and counts as missing. Only a numeric target calls for them."""
     bands: tuple[float, ...] = ()
     """For a numeric target, the values above which its quarters begin."""
+    direction: int = 0
+    """1 if its rise may never lower the score, and -1 if it may never raise it."""
 
     def tamed(self, values: pl.Series) -> pl.Series:
-        """With null for the wild values."""
+        """With null for the wild values. A monotone effect needs their order, so there they are clipped."""
         if not self.limits or (sound := values.is_between(self.limits[0], self.limits[1])).all():
             return values
-        return values.set(~sound.fill_null(True), None)
+        return values.clip(*self.limits) if self.direction else values.set(~sound.fill_null(True), None)
 
     def as_classes(self, labels: pl.Series) -> pl.Series:
         """A target's labels or, wherever classes are called for, the quarters of its numbers."""

@@ -1,9 +1,10 @@
-"""What the commands do, for Python: train on or check a table; predict, evaluate, update or inspect."""
+"""What the commands do, for Python: train on or check a table; predict, evaluate, update and the rest."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 from rosenblatt.tables import ColumnOptions, ReadOptions
+from rosenblatt.workflow.drifting import drift
 from rosenblatt.workflow.evaluation import evaluate
 from rosenblatt.workflow.inspection import inspect
 from rosenblatt.workflow.prediction import PredictionsInPieces, predict
@@ -18,6 +19,7 @@ __all__ = [
     "PredictionsInPieces",
     "ReadOptions",
     "check",
+    "drift",
     "evaluate",
     "inspect",
     "predict",

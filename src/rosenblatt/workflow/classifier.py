@@ -39,8 +39,9 @@ class TableClassifier(ClassifierMixin, TrainedEstimator):
     ----------
     model : str or one of this package's classifiers, default "auto"
         As for `train`. Set a named model's parameters as ``model__depth``, or give the classifier itself.
-    drop, keep, numeric, categorical, text, group, time, weight
-        As in `ColumnOptions`. The model's own validation rows follow `group` or `time`.
+    drop, keep, numeric, categorical, text, group, time, weight, increasing, decreasing
+        As in `ColumnOptions`, with `classes_[1]` as the positive class.
+        The model's own validation rows follow `group` or `time`.
     decimal, dates, na, not_na
         As in `ReadOptions`.
     reading : ReadOptions, optional
@@ -80,7 +81,15 @@ class TableClassifier(ClassifierMixin, TrainedEstimator):
         names = _spelled(classes)
         table, target = _with_target(table, getattr(y, "name", None), names, numbers)
         by_name = self._weights_by_name(classes, names)
-        result = self._train(table, target, weight, class_weight=by_name, holdout=0, threshold=0)
+        has_directions = self._columns().increasing or self._columns().decreasing
+        positive = (
+            names[1]
+            if len(names) == 2 and (has_directions or getattr(self.model, "monotonic_cst", None))
+            else None
+        )
+        result = self._train(
+            table, target, weight, positive=positive, class_weight=by_name, holdout=0, threshold=0
+        )
         # Where the model has each class: it puts "9" before "10".
         positions = result.model.labels.codes(names.str.strip_chars())
         if (positions < 0).any():

@@ -1,9 +1,7 @@
 """Measure a model on a table with labels."""
 
-import operator
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from functools import reduce
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +11,20 @@ from rosenblatt.errors import InputError
 from rosenblatt.messages import counted, listed, quoted
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.pieces import MOST_UNSEEN_KEPT, AlignedPieces
+from rosenblatt.tables.align.segments import Segments
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import respellings
-from rosenblatt.tables.options import reading_for
+from rosenblatt.tables.options import ColumnRef, reading_for
 from rosenblatt.tables.parse.rows import Rows
-from rosenblatt.workflow.layouts.measures import headline, lay_out_details
+from rosenblatt.workflow.layouts.measures import (
+    headline,
+    lay_out_confidence,
+    lay_out_details,
+    lay_out_segments,
+)
 from rosenblatt.workflow.metrics import Errors, Metrics, Outcomes, Residuals, outcomes_of
+from rosenblatt.workflow.metrics.confidence import ConfidenceLevel, confidence_levels, count_sure
 from rosenblatt.workflow.prediction import as_table_model
 
 
@@ -28,14 +33,24 @@ class _Evaluated(Displayed):
     source: str
     unlabelled_rows: int
     notices: tuple[str, ...]
+    confidence: tuple[ConfidenceLevel, ...] | None
+    """For a model with probabilities."""
+    by_column: str | None
+    by: dict[str, Metrics | Errors] | None
+    """The measures in each segment of that column."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        by = self.by and [{"segment": name, **asdict(own)} for name, own in self.by.items()]
+        return asdict(self) | {"by": by}
 
     def layout(self) -> Layout:
         assert isinstance(self, Metrics | Errors)
         yield headline("{}", self)
         yield from lay_out_details(self, "these rows")
+        if self.confidence:
+            yield from lay_out_confidence(self.confidence)
+        if self.by_column and self.by:
+            yield from lay_out_segments(self.by_column, self.by, self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,10 +68,11 @@ def evaluate(
     data: Any,
     *,
     threshold: float | str | None = None,
+    by: ColumnRef | None = None,
     reading: ReadOptions | None = None,
     **options: Any,
 ) -> Evaluation | NumericEvaluation:
-    """Do what `rosenblatt evaluate` does. The parameters are as for `predict`.
+    """Do what `rosenblatt evaluate` does. `by` names a column of segments. The rest is as for `predict`.
 
     Examples
     --------
@@ -66,11 +82,33 @@ def evaluate(
     ((1, 0), (1, 1))
     """
     model, reading = as_table_model(model).with_threshold(threshold), reading_for(evaluate, reading, options)
-    test = RowsToMeasure(data, reading, model.encoding, model.labels)
-    outcomes = reduce(operator.add, (measure(model, rows, codes) for rows, codes in test))
-    metrics = outcomes.metrics(model.labels.names)
+    segments = None if by is None else Segments(by, model.encoding.schema)
+    test, names = RowsToMeasure(data, reading, model.encoding, model.labels, segments), model.labels.names
+    totals: dict[int | str, Any] = {}  # of all the rows, of those that the model is sure of, and by segment
+
+    def add(key: int | str, found: Any) -> None:
+        totals[key] = totals[key] + found if key in totals else found
+
+    for rows, codes in test:
+        add("all", outcomes_of(model, codes, scores := scores_of(model, rows), None))
+        if model.has_probabilities:
+            add("sure", count_sure(model, codes, scores))
+        for number in [] if rows.groups is None else np.unique(rows.groups).tolist():
+            add(number, outcomes_of(model, codes[own := rows.groups == number], scores[own], None))
+    metrics, parts = totals["all"].metrics(names), None
+    if segments:
+        found = ((name, totals.get(segments.numbers[name])) for name in segments.in_order())
+        parts = {
+            name: own.metrics(names) for name, own in found if own and (model.is_numeric or own.counts.any())
+        }
     return (NumericEvaluation if model.is_numeric else Evaluation)(
-        **vars(metrics), source=test.source, unlabelled_rows=test.unlabelled, notices=tuple(test.notices)
+        **vars(metrics),
+        source=test.source,
+        unlabelled_rows=test.unlabelled,
+        notices=tuple(test.notices),
+        confidence=confidence_levels(totals["sure"], metrics.rows) if "sure" in totals else None,
+        by_column=segments.name if segments else None,
+        by=parts,
     )
 
 
@@ -89,10 +127,21 @@ def no_scores(model: TableModel) -> np.ndarray:
 
 
 class RowsToMeasure:
-    """Iterate once, for each piece's labelled rows and their class numbers. Afterwards, see `notices`."""
+    """Iterate once, for each piece's labelled rows and their class numbers. Afterwards, see `notices`.
 
-    def __init__(self, data: Any, reading: ReadOptions | None, encoding: Encoding, labels: Labels) -> None:
-        self._pieces = AlignedPieces(data, reading, encoding, labels.known, labelled=True)
+    With `segments`, the rows' `groups` are the numbers of those.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        reading: ReadOptions | None,
+        encoding: Encoding,
+        labels: Labels,
+        segments: Segments | None = None,
+    ) -> None:
+        verbatim, self._segments = [segments.by] if segments else [], segments
+        self._pieces = AlignedPieces(data, reading, encoding, labels.known, verbatim, labelled=True)
         self._labels, self._target = labels, encoding.schema.target.name
         self._strange: set[str] = set()  # spellings that training did not have
         self._unseen_rows = self.unlabelled = 0
@@ -102,7 +151,9 @@ class RowsToMeasure:
         return self._pieces.source
 
     def __iter__(self) -> Iterator[tuple[Rows, np.ndarray]]:
-        for _, rows in self._pieces:
+        for table, rows in self._pieces:
+            if self._segments:
+                rows = replace(rows, groups=self._segments.of(table, rows))
             assert rows.labels is not None
             spelled = rows.labels.drop_nulls()
             if rows.labels.has_nulls():

@@ -56,6 +56,9 @@ class Facts:
     """Whether a score that equals the threshold predicts the positive class."""
     thresholds: dict[str, float] | None
     """With more classes, what is taken off each one's score before the highest is chosen, if anything is."""
+    increasing: tuple[str, ...]
+    decreasing: tuple[str, ...]
+    """The columns whose rise never lowers, and never raises, the score."""
     columns: dict[str, int]
     """How many columns there are of each kind."""
     features: int
@@ -81,6 +84,8 @@ class Facts:
             thresholds=dict(zip(names, model.threshold, strict=True))
             if isinstance(model.threshold, tuple)
             else None,
+            increasing=tuple(own.name for own in encoding.schema.columns if own.direction > 0),
+            decreasing=tuple(own.name for own in encoding.schema.columns if own.direction < 0),
             columns=dict(kinds or {"number": encoding.width}),
             features=encoding.width,
             epochs=int(fitted.n_iter_),
@@ -100,6 +105,10 @@ def lay_out_facts(facts: Facts) -> Layout:
         yield f"Positive scores favour {quoted(facts.positive)}, {above}."
     if cutoff := facts.cutoff:
         yield f"So {quoted(cutoff.label)} is predicted where its probability is above {cutoff.percent}."
+    what = "the prediction" if facts.positive is None else f"the probability of {quoted(facts.positive)}"
+    for names, verb in ((facts.increasing, "lowers"), (facts.decreasing, "raises")):
+        if names:
+            yield f"A rise in {listed(names, 30)} never {verb} {what}."
     if facts.thresholds is not None:
         yield Message("Each class has a threshold, which is taken off its score. ", JSON, " lists them.")
     if facts.epochs:

@@ -10,7 +10,8 @@ import polars as pl
 from rosenblatt.destinations import StrPath
 from rosenblatt.display import Displayed, Grid, Layout
 from rosenblatt.errors import InputError, TableWarning, warn_caller
-from rosenblatt.messages import counted, figure
+from rosenblatt.messages import Setting, counted, figure
+from rosenblatt.models.base.settings import is_number
 from rosenblatt.scores import probabilities
 from rosenblatt.tables import ReadOptions, TableModel
 from rosenblatt.tables.align.pieces import AlignedPieces
@@ -29,7 +30,7 @@ ROWS_SHOWN = 10
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictions(Displayed):
     frame: pl.DataFrame
-    """The carried columns, then `prediction`, then any scores, probabilities, interval and reasons."""
+    """The carried columns, then `prediction`, then those that were asked for."""
     notices: tuple[str, ...]
 
     def write(self, path: StrPath, *, escape_formulas: bool = True) -> None:
@@ -71,7 +72,9 @@ def predict(
     scores: bool = False,
     probabilities: bool = False,
     interval: float | None = None,
+    min_confidence: float | None = None,
     explain: int | None = None,
+    toward: Any = None,
     threshold: float | str | None = None,
     carry: Sequence[ColumnRef] = (),
     reading: ReadOptions | None = None,
@@ -87,8 +90,13 @@ def predict(
         Add a column `p_LABEL` for each class.
     interval : float, optional
         For a numeric target, add the columns `lower` and `upper`, with this coverage, such as 0.9.
+    min_confidence : float, optional
+        Add the column `confidence`, the probability of the predicted class. Below this, there is
+        no prediction.
     explain : int, optional
         Add the columns `reason_1` to `reason_N`, as `TableModel.explain` finds them.
+    toward : label, optional
+        Give only the reasons that push toward this class.
     threshold : float or str, optional
         In place of the saved one: a score, ``"p=0.2"`` or ``"cost=5"``.
     carry : sequence of names or positions
@@ -110,7 +118,9 @@ def predict(
         scores=scores,
         probabilities=probabilities,
         interval=interval,
+        min_confidence=min_confidence,
         explain=explain,
+        toward=toward,
         threshold=threshold,
         carry=carry,
         reading=reading_for(predict, reading, options),
@@ -129,19 +139,33 @@ class PredictionsInPieces:
         scores: bool = False,
         probabilities: bool = False,
         interval: float | None = None,
+        min_confidence: float | None = None,
         explain: int | None = None,
+        toward: Any = None,
         threshold: float | str | None = None,
         carry: Sequence[ColumnRef] = (),
         reading: ReadOptions | None = None,
         **options: Any,
     ) -> None:
         model, reading = as_table_model(model), reading_for(PredictionsInPieces, reading, options)
-        if probabilities:
+        if probabilities or min_confidence is not None:
             model.require_probabilities()
         if scores and model.is_numeric:
             raise only_for_classes("scores", model.target)
         if interval is not None:
             model.require_intervals().check(interval, "interval")
+        if min_confidence is not None and not (is_number(min_confidence) and 0 <= min_confidence <= 1):
+            raise InputError(
+                Setting("min_confidence"), f" is a probability, such as 0.8, not {min_confidence!r}."
+            )
+        if toward is not None and explain is None:
+            raise InputError(
+                Setting("toward"), " chooses among reasons, so it needs ", Setting("explain", 3), "."
+            )
+        self._min_confidence, self._toward = (
+            min_confidence,
+            None if toward is None else model.sides[model.side_of(toward)],
+        )
         self._model, self._scores, self._probabilities = (
             model.with_threshold(threshold),
             scores,
@@ -162,6 +186,9 @@ class PredictionsInPieces:
             pl.Series(scores) if model.is_numeric else _as_spelled(model.labels).gather(model.decide(scores))
         )
         results = [predicted.alias("prediction")]
+        if self._min_confidence is not None:
+            confidence = pl.Series("confidence", model.confidence(scores))
+            results = [results[0].set(confidence < self._min_confidence, None), confidence]
         if self._interval is not None:
             ends = model.require_intervals().around(scores, self._interval)
             results += [pl.Series("lower", ends[:, 0]), pl.Series("upper", ends[:, 1])]
@@ -170,9 +197,9 @@ class PredictionsInPieces:
         if self._probabilities:
             results += _by_class("p", names, probabilities(scores))
         if self._explain is not None:
-            explanations = model.explain_rows(rows, matrix, self._explain)
+            explanations = model.explain_rows(rows, matrix, self._explain, self._toward)
             lines = [
-                _in_words(each, names, own)
+                _in_words(each, names, self._toward or own)
                 for each, own in zip(explanations, predicted.cast(pl.String), strict=True)
             ]
             for place in range(self._explain):

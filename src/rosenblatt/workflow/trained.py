@@ -1,6 +1,6 @@
 """What `TableClassifier` and `TableRegressor` share: they are thin estimators over `train`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -35,6 +35,8 @@ class TrainedEstimator(TableEstimator):
     group: ColumnRef | None = None
     time: ColumnRef | None = None
     weight: ColumnRef | None = None
+    increasing: Sequence[ColumnRef] = ()
+    decreasing: Sequence[ColumnRef] = ()
     random_state: Any = 0
 
     _task: ClassVar[Task]
@@ -65,11 +67,13 @@ class TrainedEstimator(TableEstimator):
         self.notices_ = tuple(map(_in_own_terms, result.notices))
         self._shares = _shares_by_column(features, influential_columns(result.model, result.encoded.X, None))
 
-    def explain(self, X: Any, top: int | None = 3) -> Explanations:
+    def explain(self, X: Any, top: int | None = 3, *, toward: Any = None) -> Explanations:
         """Each row's `top` strongest reasons, as `TableModel.explain` finds them."""
         check_is_fitted(self)
         pieces = self._encoded(X, self.model_.encoding)
-        return Explanations(each for piece in pieces for each in self.model_.explain_rows(*piece, top))
+        return Explanations(
+            each for piece in pieces for each in self.model_.explain_rows(*piece, top, toward)
+        )
 
     @property
     def feature_importances_(self) -> np.ndarray:

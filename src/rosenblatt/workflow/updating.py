@@ -18,10 +18,11 @@ from rosenblatt.messages import Setting, counted, listed, quoted
 from rosenblatt.scale.disk import OnDisk
 from rosenblatt.scale.scratch import Scratch
 from rosenblatt.tables import ReadOptions, TableModel
-from rosenblatt.tables.align.magnitudes import changes_of_unit, find_magnitudes, sample_of_numbers
+from rosenblatt.tables.align.drift import DRIFTED, Shift
 from rosenblatt.tables.align.wild import find_limits
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.extending import extended
+from rosenblatt.tables.encode.histograms import PieceSample, histograms_of, joined_samples, typical_size
 from rosenblatt.tables.encode.statistics import Statistics, bounds_of
 from rosenblatt.tables.encode.words import is_word
 from rosenblatt.tables.intervals import Intervals
@@ -30,6 +31,7 @@ from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.progress import Callback, Progress, reporter
+from rosenblatt.workflow.drifting import histogram_of_scores
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.evaluation import RowsToMeasure, measure
 from rosenblatt.workflow.layouts.measures import headline, lay_out_details
@@ -39,6 +41,7 @@ from rosenblatt.workflow.training.preparing import check_size
 from rosenblatt.workflow.training.validation.split import for_kernels
 
 EPOCHS_FOR_WORDS = 4
+LEAST_RATIO = 8  # of a change of unit, so that a factor of 10 is found
 FEWEST_ROWS_FOR_INTERVALS = 500
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
 
@@ -120,8 +123,13 @@ def update(
     # A file that is sorted by class must be mixed, or the last class would have the last word.
     with closing(_NewRows(model)) as new, closing(OnDisk(model.estimator.mixing_seed)) as blocks:
         outcomes = reduce(operator.add, new.read(pieces, weight, report))
-        sample = pl.concat(new.samples)
-        moved = changes_of_unit(model.magnitudes, sample)
+        sample = joined_samples(new.samples)
+        drifted = [
+            name
+            for name, own in model.encoding.usual.items()
+            if Shift(own, own.count(sample[name])).reaches(DRIFTED)
+        ]
+        moved = _changes_of_unit(model.encoding, sample, drifted)
         if moved and not force:
             raise _another_unit(pieces.source, moved)
         encoding, places = extended(model.encoding, new.statistics, n_classes, model.estimator.n_rows_seen)
@@ -131,10 +139,10 @@ def update(
         blocks.fill(new.encoded(encoding))
         warned = _learn(estimator, blocks, _epochs(encoding, estimator, new.statistics.rows), report)
         updated = replace(model, fitted=estimator, encoding=encoding)
-        # The next file is compared with this one, so a column may grow slowly, or change its unit by force.
         if new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS or moved:
+            scores = blocks.on_one(partial(histogram_of_scores, updated))
             updated = replace(
-                updated, magnitudes={**model.magnitudes, **find_magnitudes(sample, encoding.schema)}
+                updated, encoding=_with_new_histograms(encoding, sample, drifted), usual_scores=scores
             )
         if model.effects is not None and new.statistics.rows >= FEWEST_ROWS_FOR_EFFECTS:
             updated = replace(updated, effects=blocks.on_one(partial(find_effects, updated)))
@@ -159,6 +167,23 @@ def update(
         words,
         (*pieces.notices, *warned),
     )
+
+
+def _changes_of_unit(encoding: Encoding, sample: pl.DataFrame, drifted: list[str]) -> dict[str, float]:
+    """The numbers that are many times their usual size or a small part of it, with that factor."""
+    numbers = {own.name for own in encoding.schema.columns if own.kind == "number"}
+    sizes = {
+        name: (typical_size(sample[name]), encoding.usual[name].size) for name in drifted if name in numbers
+    }
+    return {name: own[0] / own[1] for name, own in sizes.items() if 0 < LEAST_RATIO * min(own) <= max(own)}
+
+
+def _with_new_histograms(encoding: Encoding, sample: pl.DataFrame, drifted: list[str]) -> Encoding:
+    """A column that has drifted starts afresh, so it may grow slowly, or change its unit by force."""
+    usual = histograms_of(sample, encoding.schema)
+    for name in encoding.usual.keys() - set(drifted):
+        usual[name] = encoding.usual[name].with_more(sample[name])
+    return replace(encoding, usual=usual)
 
 
 def _with_wider_limits(encoding: Encoding, sample: pl.DataFrame, forced: bool) -> Encoding:
@@ -198,7 +223,8 @@ def _with_weight(encoding: Encoding, name: str | None) -> Encoding:
             Setting("weight"), f" must be a column that the model does not use, not {quoted(name)}."
         )
     columns = (*schema.columns, Column(name, "number"))
-    return Encoding(replace(schema, columns=columns, weight=None), (*encoding.encoders, Encoder(fill=np.nan)))
+    encoders = (*encoding.encoders, Encoder(fill=np.nan))
+    return Encoding(replace(schema, columns=columns, weight=None), encoders, encoding.usual)
 
 
 class _NewRows:
@@ -211,8 +237,7 @@ class _NewRows:
         self._model, self._scratch = model, Scratch()
         self._places: list[tuple[int, int]] = []
         self._total_weight = 0.0
-        self.samples: list[pl.DataFrame] = []
-        """Of the numbers in each piece."""
+        self.samples: list[PieceSample] = []
         self.statistics = Statistics.of_nothing(model.encoding.schema)
 
     def close(self) -> None:
@@ -236,7 +261,9 @@ class _NewRows:
                 content = pickle.dumps((rows, codes))
                 self._places.append((self._scratch.append(content), len(content)))
                 self.statistics += Statistics.of(rows, self._model.encoding.schema)
-                self.samples.append(sample_of_numbers(rows.values, len(self._places)))
+                self.samples.append(
+                    PieceSample.of(rows.values, self._model.encoding.schema, len(self._places))
+                )
                 report(Progress(stage=f"read {counted(self.statistics.rows, 'row')}"))
                 yield measure(self._model, rows, codes)
         if not self._places:

@@ -39,6 +39,13 @@ def predict(
         int | None,
         typer.Option(min=1, max=1000, metavar="N", help="Add the N strongest reasons for each row."),
     ] = None,
+    toward: Annotated[
+        str | None,
+        flag(metavar="LABEL", help="With --explain: only the reasons that push toward this class."),
+    ] = None,
+    min_confidence: Annotated[
+        float | None, flag(metavar="P", help="Add the confidence, and leave the prediction empty below P.")
+    ] = None,
     threshold: Threshold = None,
     carry: Annotated[
         list[str] | None, flag(metavar="COL", help="Copy a column to the output. Repeatable.")
@@ -64,6 +71,8 @@ def predict(
             probabilities=probabilities,
             interval=interval,
             explain=explain,
+            toward=toward,
+            min_confidence=min_confidence,
             threshold=threshold,
             carry=carry or (),
             reading=reading,

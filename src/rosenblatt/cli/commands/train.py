@@ -85,6 +85,13 @@ def train(
     ] = None,
     weight: Annotated[str | None, flag(metavar="COL", help="Weight the rows by this column.")] = None,
     class_weight: ClassWeight = None,
+    increasing: Annotated[
+        list[str] | None,
+        flag(metavar="COL", help="More of it never counts against the positive class or number."),
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, flag(metavar="COL", help="More of it never counts for that.")
+    ] = None,
     test: Annotated[
         str | None, flag(metavar="DATA", help="Also measure the model on this table.", panel=MEASURING)
     ] = None,
@@ -124,6 +131,8 @@ def train(
             task=task,
             weight=weight,
             time=time,
+            increasing=increasing,
+            decreasing=decreasing,
             reading=reading,
             positive=positive,
             threshold=threshold,

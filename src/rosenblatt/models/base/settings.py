@@ -63,6 +63,13 @@ SEED = (
 COLUMNS = Requirement(
     "a list of positions, names or booleans", lambda value: _numpy().asarray(value, object).ndim == 1
 )
+DIRECTIONS = Requirement(
+    "a list of 1, -1 and 0, or a dict from names to those",
+    lambda value: (
+        COLUMNS.holds(items := list(value.values()) if isinstance(value, Mapping) else value)
+        and all(is_number(own) and own in (-1, 0, 1) for own in items)
+    ),
+)
 CLASS_WEIGHT = (
     NONE
     | one_of("balanced")

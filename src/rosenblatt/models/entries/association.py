@@ -17,6 +17,7 @@ ENTRY = Entry(
     "Any boundary, from units that test a few columns each",
     {
         **shared("categorical_features", "max_iter", "n_jobs", "class_weight", "random_state", "verbose"),
+        **shared("monotonic_cst"),
         "n_units": Parameter(_auto_or_up_to(4096), "Groups of units, or auto.", "N"),
         "depth": Parameter(_auto_or_up_to(8), "Tests in each group, or auto.", "N"),
     },

@@ -15,7 +15,7 @@ ENTRY = Entry(
     "A straight boundary, with no tuning",
     {
         **shared("max_iter", "shuffle", "standardize", "fit_intercept", "average", "n_jobs"),
-        **shared("class_weight", "random_state", "warm_start", "verbose"),
+        **shared("monotonic_cst", "class_weight", "random_state", "warm_start", "verbose"),
         "margin": Parameter(NON_NEGATIVE, "Update below this lead.", "X"),
         "n_iter_no_change": replace(_PATIENCE, requirement=NONE | _FROM_ZERO),
         "penalty": Parameter(NONE | one_of("l2", "l1", "elasticnet"), "l2, l1 or elasticnet.", "KIND"),

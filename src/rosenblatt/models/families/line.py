@@ -90,15 +90,20 @@ class LineModel(LinearModel, MarginModel):
         return left_to_us and is_small and self.fit_intercept and not self._is_trial
 
     def _shrink(self, source: Source, rule: MarginRule, long_rows: LongRows) -> None:
-        settings = self.get_params() | {"random_state": self._seed, "verbose": False}
+        settings = self.get_params() | {"random_state": self._seed, "verbose": False, "monotonic_cst": None}
         fit = partial(_trial, type(self), settings, getattr(self, "classes_", None))
         facts = rule.target, rule.n_weights, long_rows, self._seed
         if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
             self._memory = memory
             self._adopt(memory.average)
 
-    def _rule(self, source: Source) -> MarginRule:
+    def _finish(self, source: Source, rule: MarginRule, features: Features | None) -> None:
+        self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
+        self._adopt(self._with_right_signs(self._weights(), source, rule.target, self.fit_intercept))
+
+    def _rule(self, source: Source, features: Features | None) -> MarginRule:
         """Take in the rows' columns and weights, and get ready to learn from them."""
+        self._see_directions(features)
         n_rows, past, earlier = source.shape[0], self._memory, self._stats
         self._stats = stats = self._column_stats(source, earlier)
         steps = self._steps(source, stats, self._gain(), self.fit_intercept)

@@ -26,8 +26,9 @@ from rosenblatt.training.association.inputs import (
     find_fills,
     no_bounds,
 )
+from rosenblatt.training.association.monotone import in_order, signs_of_tests
 from rosenblatt.training.association.pilot import Groundwork, make_plan
-from rosenblatt.training.association.rule import Schedule, StepSizes, UnitRule
+from rosenblatt.training.association.rule import Schedule, StepSizes, UnitRule, find_rates
 from rosenblatt.training.association.sensors import least_shares
 from rosenblatt.training.association.setup import TrainingSetup, choose_shape
 from rosenblatt.training.association.tuning import TUNING
@@ -198,6 +199,7 @@ class UnitModel(TabularModel, MarginModel):
         groundwork: Groundwork | None = None,
     ) -> Run:
         (n_rows, width), n_scores, features = source.shape, self._n_scores, self._described(features)
+        self._see_directions(features)
         shape = choose_shape(self.n_units, self.depth, n_rows, n_scores)
         inputs, steps, stats = self._see(source, source.on_one(find_fills), no_bounds(width))
         groundwork = groundwork or Groundwork(FoldedCategories.of(source, features, steps.target))
@@ -231,12 +233,14 @@ class UnitModel(TabularModel, MarginModel):
         self.units_ = Units(plan.wiring, tables, plan.counts, inputs.bounds)
         self._memory = memory
         self.line_ = self._with_group_offsets(line, source, steps.target, features)
+        self._keep_directions(source, steps)
         self._step_sizes: StepSizes = plan.step_sizes
         self._folded = categories.for_updates() if categories else None
         self._last_tables: np.ndarray | None = None  # unless they differ from the averaged ones
         return run
 
     def _carry_on(self, source: Source) -> Run:
+        self._see_directions(self._described(None))
         earlier, past = self._stats, self._memory
         wiring, average = self.units_.wiring, self.units_.weights
         inputs, steps, _ = self._see(source, wiring.fills, self.units_.bounds)
@@ -264,7 +268,18 @@ class UnitModel(TabularModel, MarginModel):
         if isinstance(rule, UnitRule):
             self._last_tables, average = rule.tables()
         self.units_ = replace(self.units_, weights=average, bounds=inputs.bounds)
+        self._keep_directions(source, steps)
         return run
+
+    def _keep_directions(self, source: Source, steps: UpdateSettings) -> None:
+        """Learning keeps the effects nearly monotone, and this makes them exactly so."""
+        if self._directions is not None:
+            units = self.units_
+            signs = signs_of_tests(units.wiring, self._directions)
+            self.units_ = replace(
+                units, weights=in_order(units.weights, find_rates(units.counts)[..., None], signs)
+            )
+            self.line_ = self._with_right_signs(self.line_, source, steps.target, True, units.line_inputs)
 
     def _run(
         self,

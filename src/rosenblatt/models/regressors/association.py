@@ -29,6 +29,7 @@ class AssociationRegressor(OnlineRegressor, UnitModel):
     n_units: int | Literal["auto"] = "auto"
     depth: int | Literal["auto"] = "auto"
     categorical_features: Any = "from_dtype"
+    monotonic_cst: Any = None
     max_iter: int = 12
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0

@@ -1,7 +1,7 @@
 """The perceptron's sibling for numbers: the delta rule of Widrow and Hoff."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class LinearRegressor(OnlineRegressor, LineModel):
     alpha: float = 0.0001
     l1_ratio: float = 0.15
     half_life: float | None = None
+    monotonic_cst: Any = None
     max_iter: int = 1000
     n_iter_no_change: int | None = 0
     shuffle: bool = True
@@ -100,7 +101,7 @@ class LinearRegressor(OnlineRegressor, LineModel):
         return stats if earlier is None else earlier.merged(stats)
 
     def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
-        rule = self._rule(source)
+        rule = self._rule(source, features)
         rows_seen = rule.visits + source.shape[0]
         run = train(rule)
         if run.unvisited:  # a visit would have noticed NaN or infinity
@@ -114,5 +115,5 @@ class LinearRegressor(OnlineRegressor, LineModel):
         self._adopt(rule.with_zeros(memory) if self.average else memory.last)
         if sample and rows_seen == source.shape[0] and self._guards_against_noise(source):
             self._shrink(source, rule, sample.long_rows())
-        self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
+        self._finish(source, rule, features)
         return run

@@ -98,7 +98,7 @@ class RowEncoder:
 
     def _ask(self, position: int, value: Any) -> tuple[Features, list[str]]:
         column, encoder, span = self._encoding.spans[position]
-        alone = Encoding(replace(self._encoding.schema, columns=(column,)), (encoder,))
+        alone = Encoding(replace(self._encoding.schema, columns=(column,)), (encoder,), self._encoding.usual)
         pieces = AlignedPieces({column.name: value}, None, alone, ())
         ((_, rows),) = pieces
         matrix = alone.encode(rows)

@@ -14,7 +14,9 @@ from rosenblatt.errors import InputError, TableWarning, warn_caller
 from rosenblatt.messages import counted, listed, quoted, without_repeats
 from rosenblatt.tables.align.columns import hints_for, parse_new, under_model_names
 from rosenblatt.tables.align.conventions import OPENING_ROWS, Shown
+from rosenblatt.tables.align.drift import GROSS, Shift, gaps_are_news
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
+from rosenblatt.tables.encode.histograms import Histogram, compared_values
 from rosenblatt.tables.encode.spelling import respellings
 from rosenblatt.tables.options import ColumnRef, ReadOptions
 from rosenblatt.tables.parse.cells import NO_NUMBER
@@ -25,6 +27,8 @@ from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Description, Table
 
 MOST_UNSEEN_KEPT = 10_000
+FEWEST_COMPARED, MOST_COMPARED = 5, 2000  # rows of a piece, for drift
+MOST_MOVED_SHOWN = 5
 
 
 class AlignedPieces:
@@ -47,7 +51,11 @@ class AlignedPieces:
             data = {encoding.schema.columns[0].name: data}
         self._tables = read_tables(data, reading, hints_for(encoding, labels, carry, labelled))
         self._encoding, self._labels, self._labelled = encoding, labels, labelled
-        self._cells = [_CellCounts(column, encoder) for column, encoder, _ in encoding.spans]
+        self._cells = [
+            _CellCounts(column, encoder, encoding.usual.get(column.name))
+            for column, encoder, _ in encoding.spans
+        ]
+        self._n_compared = 0
         self._notices: dict[tuple[str, str], None] = {}
         self.source = source_of(data)
         self.n_rows = 0
@@ -60,8 +68,17 @@ class AlignedPieces:
                 rows = parse_new(renamed, self._encoding, self._labels, shown)
                 for counts in self._cells:
                     counts.add(renamed, rows)
+                self._compare(rows)
                 self.n_rows += len(rows)
                 yield from self._sliced(table, rows)
+
+    def _compare(self, rows: Rows) -> None:
+        if self._encoding.usual and len(rows) >= FEWEST_COMPARED:
+            values = compared_values(rows.values, self._encoding.schema, MOST_COMPARED)
+            self._n_compared += len(values)
+            for own in self._cells:
+                if own.usual:
+                    own.bins = own.bins + own.usual.count(values[own.column.name]) * (len(rows) / len(values))
 
     def _with_shown(self) -> Iterator[tuple[Table, Shown]]:
         """Each piece that has rows, with what the first rows of its file show."""
@@ -99,19 +116,42 @@ class AlignedPieces:
                 warn_caller(notice, TableWarning)
 
     @property
+    def reading_notices(self) -> list[str]:
+        return without_repeats(self._notices)
+
+    @property
     def notices(self) -> list[str]:
         total = counted(self.n_rows, "cell")
-        return without_repeats(self._notices) + [
+        cells = [
             f"{self.source}, column {quoted(counts.column.name)}: {findings} of {total}."
             for counts in self._cells
-            if (findings := counts.findings())
+            if (findings := counts.findings(self.n_rows))
         ]
+        return [*self.reading_notices, *cells, *self._moved()]
+
+    def _moved(self) -> list[str]:
+        shifts = {
+            own.column.name: Shift(own.usual, own.bins * self._n_compared / own.bins.sum())
+            for own in self._cells
+            if own.usual and self._n_compared
+        }
+        moved = sorted(
+            (name for name in shifts if shifts[name].reaches(GROSS)), key=lambda name: -shifts[name].psi
+        )
+        notices = [
+            f"{self.source}: {quoted(name)} has moved far: {shifts[name].in_words()}."
+            for name in moved[:MOST_MOVED_SHOWN]
+        ]
+        rest = moved[MOST_MOVED_SHOWN:]
+        return notices + [f"{self.source}: these have moved far too: {listed(rest)}."] * bool(rest)
 
 
 @dataclass
 class _CellCounts:
     column: Column
     encoder: Encoder
+    usual: Histogram | None
+    bins: np.ndarray = field(default_factory=lambda: np.zeros(1))
     missing: int = 0
     unseen: int = 0
     respelled: int = 0
@@ -146,12 +186,13 @@ class _CellCounts:
         if len(unseen) and len(self.unseen_values) < MOST_UNSEEN_KEPT:
             self.unseen_values.update(unseen.unique())
 
-    def findings(self) -> str:
+    def findings(self, n_rows: int) -> str:
+        is_news = gaps_are_news(self.missing, n_rows, self.usual.gap_share if self.usual else 0)
         parts = [
             (self.respelled, f"respelled ({self.respelling})"),
             (self.unseen, f"unseen ({listed(sorted(self.unseen_values), 3)})"),
             (self.in_utc, "in UTC (training had local clocks, and the hour counts as written)"),
             (self.wild, "wild (far beyond the training rows, and taken as missing)"),
-            (self.missing, "missing"),
+            (self.missing * is_news, "missing"),
         ]
         return ", ".join(f"{count:,} {words}" for count, words in parts if count)

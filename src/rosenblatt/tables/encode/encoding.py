@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from typing import Any, Self
@@ -15,6 +15,7 @@ import scipy
 from rosenblatt.features import KIND_CODES, OFTEN_MISSING, FeatureKind, Features
 from rosenblatt.tables.encode.date_parts import choose_parts, find_parts
 from rosenblatt.tables.encode.hashing import hash_words
+from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.spelling import natural_order, positions, usual_spellings
 from rosenblatt.tables.encode.statistics import ColumnStatistics, Statistics
 from rosenblatt.tables.encode.vocabulary import Vocabulary, most_terms
@@ -142,6 +143,8 @@ class Encoding:
 
     schema: Schema
     encoders: tuple[Encoder, ...]
+    usual: Mapping[str, Histogram] = field(default_factory=dict, compare=False)
+    """What each column was like in training. A model of format 1 or 2 has none."""
 
     @classmethod
     def learn(cls, schema: Schema, statistics: Statistics, least_gap_share: float = OFTEN_MISSING) -> Self:
@@ -237,9 +240,11 @@ class Encoding:
         columns, kinds, lengths = zip(*runs, strict=True)
         codes, group = np.array([KIND_CODES[kind] for kind in kinds], np.uint8), self.schema.group
         categories = {own.name: j for j, own in enumerate(self.schema.columns) if own.kind == "category"}
-        return Features(
-            codes.repeat(lengths), np.repeat(columns, lengths), categories.get(group.name) if group else None
-        )
+        directions = np.zeros(self.width)
+        for column, _, span in self.spans:
+            directions[span.start : span.start + column.is_numeric] = column.direction
+        group_column = categories.get(group.name) if group else None
+        return Features(codes.repeat(lengths), np.repeat(columns, lengths), group_column, directions)
 
     def encode(self, rows: Rows) -> Any:
         """A float64 matrix: CSR if `is_sparse`, and otherwise dense and C-ordered."""

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from rosenblatt.errors import InputError
-from rosenblatt.messages import Setting, counted, quoted
+from rosenblatt.messages import Message, Setting, counted, quoted
 from rosenblatt.tables.align.wild import find_limits
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.spelling import usual_spellings
@@ -87,6 +87,7 @@ def read_labelled(
     )
     schema, values = guess_schema(table, target, target.as_classes(known), wider, notices, guard_holdout)
     schema = _set_apart(schema, values, columns, table)
+    schema = _with_directions(schema, columns, table)
     if target.is_numeric:
         schema = _with_limits(schema, values, known, set(map(table.find, columns.keep)))
     if schema.indices:
@@ -104,6 +105,26 @@ def read_labelled(
     return Labelled(
         table.source, table.line_word, schema, weighted, labels.null_count(), text_labels, (*notices,)
     )
+
+
+def _with_directions(schema: Schema, options: ColumnOptions, table: Table) -> Schema:
+    columns = {own.name: own for own in schema.columns}
+    for role, direction in (("increasing", 1), ("decreasing", -1)):
+        for name in map(table.find, getattr(options, role)):
+            if name not in columns:
+                raise InputError(Setting(role), f" names {quoted(name)}, which is not a feature.")
+            if columns[name].kind not in ("number", "boolean", "time"):
+                cure = Message(" If it holds numbers, pass ", Setting("numeric", [name]), ".")
+                raise InputError(
+                    Setting(role),
+                    f" needs numbers, and {quoted(name)} is a {columns[name].kind} column.",
+                    cure,
+                )
+            if columns[name].direction == -direction:
+                raise InputError(f"{quoted(name)} cannot be both increasing and decreasing.")
+            columns[name] = replace(columns[name], direction=direction)
+    time = schema.time and columns.get(schema.time.name, schema.time)
+    return replace(schema, columns=tuple(columns.values()), time=time)
 
 
 def _with_limits(schema: Schema, values: pl.DataFrame, targets: pl.Series, kept: set[str]) -> Schema:

@@ -23,5 +23,5 @@ def split_lists(refs: Sequence[ColumnRef], names: Sequence[str]) -> list[ColumnR
 
 
 def with_lists_split(options: ColumnOptions, names: Sequence[str]) -> ColumnOptions:
-    roles = ("drop", "keep", "numeric", "categorical", "text")
+    roles = ("drop", "keep", "numeric", "categorical", "text", "increasing", "decreasing")
     return replace(options, **{role: split_lists(getattr(options, role), names) for role in roles})  # type: ignore[arg-type]

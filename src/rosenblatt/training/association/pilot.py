@@ -166,12 +166,18 @@ class _Pilot:
             * self.independence
         )
         step_sizes, gains = replace(self.step_sizes, gain=float(later)), gains * self.damping
+        counts = self._fired(tests, self.bins)[1]
+        return Plan(self._wiring(tests), counts, step_sizes, gains, reason, factors, held_scores)
+
+    def _wiring(self, tests: Tests) -> Wiring:
         categories = self.setup.categories.categories if self.setup.categories else None
-        wiring, (_, counts) = (
-            self.sensors.wiring(*tests, self.setup.inputs.fills, categories),
-            self._fired(tests, self.bins),
-        )
-        return Plan(wiring, counts, step_sizes, gains, reason, factors, held_scores)
+        return self.sensors.wiring(*tests, self.setup.inputs.fills, categories)
+
+    def _started(self, tests: Tests, bins: np.ndarray) -> tuple[UnitRule, CellBlock]:
+        """A new rule, and the sample as it takes it. Only monotone effects need the wiring."""
+        rows, counts = self._fired(tests, bins)
+        wiring = None if self.setup.steps.directions is None else self._wiring(tests)
+        return self.setup.unit_rule(self.step_sizes, counts, wiring), rows
 
     def _bins_apart(self, fold: _Fold) -> np.ndarray:
         if self.setup.categories is None:
@@ -199,8 +205,7 @@ class _Pilot:
         scores, chosen = fold.line.scores(self.prepared), list[Tests]()
         for groups in filter(len, rounds):
             if chosen:
-                rows, counts = self._fired(joined_tests(chosen, depth), all_bins)
-                rule = setup.unit_rule(self.step_sizes, counts)
+                rule, rows = self._started(joined_tests(chosen, depth), all_bins)
                 self._run_epoch(rule, rows, fold, 1.0)
                 scores = rule.scores(rows)
             derivatives = setup.target.derivatives(scores[fold.kept, : setup.target.n_scores], labels)
@@ -220,8 +225,8 @@ class _Pilot:
         folds, n_scores = self.folds, self.setup.target.n_scores
         held = np.concatenate([fold.held for fold in folds])
         runs = [
-            (self.setup.unit_rule(self.step_sizes, counts), rows, fold, rows.take(fold.held))
-            for (rows, counts), fold in zip(map(self._fired, tests, bins), folds, strict=True)
+            (rule, rows, fold, rows.take(fold.held))
+            for (rule, rows), fold in zip(map(self._started, tests, bins), folds, strict=True)
         ]
         scores = np.empty((3, n_scores, len(held)), np.float32)
         lines = [fold.line.scores(self.prepared.take(fold.held)) for fold in folds]

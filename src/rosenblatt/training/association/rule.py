@@ -7,15 +7,18 @@ import numpy as np
 
 from rosenblatt.kernels.association import learning
 from rosenblatt.kernels.association.cells import count_cells
+from rosenblatt.kernels.association.monotone import pool_violators
 from rosenblatt.kernels.margin import AVERAGING_POWER
 from rosenblatt.matrices import aligned, read_only
 from rosenblatt.predictors.compiled import in_lanes, sum_firing
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.training.association.categories import FoldedCategories
+from rosenblatt.training.association.monotone import signs_of_tests
 from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
+from rosenblatt.training.margin.monotone import clipped
 from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.rules import VisitCounts
 from rosenblatt.training.stopping import Stopping, StopReason
@@ -88,15 +91,37 @@ class UnitRule(MarginRule):
         if tables is not None:
             last, lags = tables[0], (tables[0] - tables[1]) * past.visits**AVERAGING_POWER
         self._extras = {"unit_weights": in_lanes(last), "unit_lags": in_lanes(lags)}
+        self._directions = steps.directions
+        self._signs = (
+            None if wiring is None or steps.directions is None else signs_of_tests(wiring, steps.directions)
+        )
 
     def visit(self, examples: Any, order: np.ndarray, limit: int) -> VisitCounts:
+        order = order if self._signs is None else order[: TUNING.rows_between_projections]
         tables = learning.Tables(self._extras["unit_weights"], self._extras["unit_lags"], self._rates)
         # Among many classes, an update moves two scores.
         moved = min(self._n_scores, 2) / self.target.step_factor
         line_gain = self._line_boost * min(TUNING.line_share * self.gain, TUNING.most_line_gain)
         state = self.state._replace(first_step=line_gain / moved / self.inputs.square_length)
         mistakes, updates = learning.run_epoch(examples, state, tables, self.gain / moved, order)
+        if self._signs is not None:
+            self._project()
         return VisitCounts(len(order), mistakes, updates, corrections=updates)
+
+    def _project(self) -> None:
+        """Undo what has gone against the monotone effects, as one more update."""
+        assert self._directions is not None and self._signs is not None
+        state, extras, lag = self.state, self._extras, self.visits**AVERAGING_POWER
+        tables = extras["unit_weights"].copy()
+        pool_violators(tables, self._rates, self._signs)
+        line = self.inputs.to_learned(clipped(self.weights(), self._directions, self.inputs.scaling.centres))
+        for new, last, lags in [
+            (tables, extras["unit_weights"], extras["unit_lags"]),
+            (line.coef, state.weights, state.weight_lags),
+            (line.intercept, state.biases, state.bias_lags),
+        ]:
+            lags += lag * (new - last)
+            last[:] = new
 
     def repeat(self, examples: Any, orders: np.ndarray, counts: np.ndarray) -> int:
         counts[0] = self.sweep(examples, orders[0], orders.shape[1])

@@ -36,6 +36,7 @@ class UpdateSettings:
     seed: int
     penalty: Penalty | None = None
     n_rows: int = 0  # that are to come, if the steps should allow for them
+    directions: np.ndarray | None = None  # of the features' monotone effects, which units keep as they learn
 
 
 class MarginRule(Rule):

@@ -17,6 +17,7 @@ from rosenblatt.visual.report.originals import telling_cells
 from rosenblatt.visual.report.pictures import INFLUENCE, effect_pictures, model_pictures, number_pictures
 from rosenblatt.visual.report.playback import MOST_DETAILS, Recording, playback
 from rosenblatt.visual.report.verdict import find_verdict
+from rosenblatt.workflow.layouts.measures import interval, other_intervals
 from rosenblatt.workflow.training.summary import Training
 
 TIME_LIMIT = 10.0
@@ -25,6 +26,8 @@ _FILTERS: dict[str, Any] = {
     "counted": counted,
     "number": number,
     "figure": figure,
+    "interval": interval,
+    "other_intervals": other_intervals,
     "thousands": "{:,}".format,
 }
 _ASSETS = Assets(__package__, "report.css", ("replay.js", "panel.js", "player.js"), _FILTERS)

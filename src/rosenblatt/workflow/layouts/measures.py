@@ -1,12 +1,27 @@
 """Lay out how well a model does on some rows."""
 
+from collections.abc import Mapping, Sequence
+
 from rosenblatt.display import JSON, Grid, Layout
 from rosenblatt.messages import Message, counted, figure, quoted
 from rosenblatt.workflow.metrics import Errors, Hits, Metrics
+from rosenblatt.workflow.metrics.confidence import ConfidenceLevel
 
 MOST_CLASSES_SHOWN = 30
 MOST_CLASSES_CONFUSED = 12
 LONGEST_HEADING = 12
+MEASURE_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "log_loss": "log loss",
+    "baseline_log_loss": "log loss of a constant guess",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+    "rmse": "RMSE",
+    "baseline_rmse": "RMSE of the mean",
+    "mae": "MAE",
+    "r2": "R²",
+}
 
 
 def headline(title: str, metrics: Metrics | Errors) -> str:
@@ -15,16 +30,67 @@ def headline(title: str, metrics: Metrics | Errors) -> str:
     if isinstance(metrics, Errors):
         return (
             f"{before}RMSE{after}: {figure(metrics.rmse)} on {counted(metrics.rows, 'row')} "
-            f"(their mean has {figure(metrics.baseline_rmse)})"
+            f"(their mean has {figure(metrics.baseline_rmse)}); 95% interval {interval(metrics, 'rmse')}"
         )
     title = f"{before}{'accuracy' if before else 'Accuracy'}{after}"
     return (
         f"{title}: {percent(metrics.accuracy)} on {counted(metrics.rows, 'row')} "
-        f"(majority-class baseline {percent(metrics.baseline)})"
+        f"(majority-class baseline {percent(metrics.baseline)}); 95% interval {interval(metrics, 'accuracy')}"
     )
 
 
-def measures_line(metrics: Metrics | Errors, which: str) -> str:
+def spelled(name: str, value: float | None) -> str:
+    """A measure, by its name in the JSON."""
+    if value is None or name.endswith(("accuracy", "precision")):
+        return percent(value)
+    return figure(value) if name.endswith(("rmse", "mae")) else f"{value:.3f}"
+
+
+def interval(metrics: Metrics | Errors, name: str) -> str:
+    return " to ".join(spelled(name, end) for end in metrics.intervals[name])
+
+
+def other_intervals(metrics: Metrics | Errors) -> str:
+    """All but that of the headline."""
+    _, *names = metrics.intervals
+    return "95% intervals: " + ", ".join(f"{MEASURE_NAMES[name]} {interval(metrics, name)}" for name in names)
+
+
+def lay_out_measures(metrics: Metrics | Errors, which: str) -> Layout:
+    yield ""
+    yield _measures_line(metrics, which)
+    yield f"  {other_intervals(metrics)}"
+
+
+def lay_out_confidence(levels: Sequence[ConfidenceLevel]) -> Layout:
+    yield ""
+    yield "The rows that each confidence keeps, and their accuracy:"
+    rows = [
+        (f"{own.min_confidence:g}", f"{own.rows:,}", percent(own.kept), percent(own.accuracy))
+        for own in levels
+    ]
+    yield Grid(("confidence", "rows", "kept", "accuracy"), rows)
+
+
+def lay_out_segments(
+    column: str, segments: Mapping[str, Metrics | Errors], whole: Metrics | Errors
+) -> Layout:
+    names = [
+        name for name in ("accuracy", "log_loss", "roc_auc", "rmse", "mae", "r2") if name in whole.intervals
+    ]
+
+    def cell(own: Metrics | Errors, name: str) -> str:
+        return (
+            f"{spelled(name, getattr(own, name))} ({interval(own, name)})" if name in own.intervals else "-"
+        )
+
+    yield ""
+    yield f"By {quoted(column)}, with 95% intervals:"
+    rows = [(value, f"{own.rows:,}", *(cell(own, name) for name in names)) for value, own in segments.items()]
+    yield Grid(("segment", "rows", *map(MEASURE_NAMES.__getitem__, names)), rows)
+
+
+def _measures_line(metrics: Metrics | Errors, which: str) -> str:
     if isinstance(metrics, Errors):
         line = f"On {which}: MAE {figure(metrics.mae)} (their mean has {figure(metrics.baseline_mae)})"
         line += "" if metrics.r2 is None else f", R² {metrics.r2:.3f} (it has 0)"
@@ -41,8 +107,7 @@ def measures_line(metrics: Metrics | Errors, which: str) -> str:
 
 
 def lay_out_details(metrics: Metrics | Errors, which: str) -> Layout:
-    yield ""
-    yield measures_line(metrics, which)
+    yield from lay_out_measures(metrics, which)
     if isinstance(metrics, Errors):
         return
     classes = metrics.per_class

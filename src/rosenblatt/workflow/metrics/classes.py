@@ -11,6 +11,7 @@ import scipy
 
 from rosenblatt.scores import fires_at_zero, log_losses, winners
 from rosenblatt.tables.model import TableModel
+from rosenblatt.workflow.metrics.uncertainty import Range, around_bounded, around_loss, around_share
 
 MOST_SCORES, SCORE_DIGITS = 500_000, 4  # past so many, scores that agree to so many digits are pooled
 LEAST_DIFFERENCE = 0.02  # between two losses, however many rows there are
@@ -73,6 +74,8 @@ class Metrics(Hits):
     """Rows whose label the model does not know. They count as wrong, and are not in `confusion`."""
     without_threshold: Hits | None
     """What predicting the likeliest class would give, where that differs."""
+    intervals: dict[str, Range]
+    """The 95% confidence interval of each main measure, by its name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,7 @@ class Outcomes:
     total_loss: float
     """NaN for a model with no probabilities."""
     total_square_loss: float
+    total_square_weight: float
     ranking: pl.DataFrame
     """With two classes: a `score`, whether it is of a `positive` row, and how many such `rows` there are."""
 
@@ -115,6 +119,7 @@ class Outcomes:
             len(known) - len(truth),
             math.nan if losses is None else float((losses * weights).sum()),
             math.nan if losses is None else float((losses * losses * weights).sum()),
+            float(weights @ weights),
             pl.DataFrame(ranking),
         )
 
@@ -130,6 +135,7 @@ class Outcomes:
             self.unseen + other.unseen,
             self.total_loss + other.total_loss,
             self.total_square_loss + other.total_square_loss,
+            self.total_square_weight + other.total_square_weight,
             ranking,
         )
 
@@ -177,15 +183,20 @@ class Outcomes:
         scores, positive, weights = (self.ranking[name].to_numpy() for name in ("score", "positive", "rows"))
         return scores if code else -scores, positive == code, weights
 
-    def metrics(self, classes: Sequence[str]) -> Metrics:
+    def metrics(self, classes: Sequence[str], independence: float = 1.0) -> Metrics:
+        """In the intervals, each row counts as `independence` rows."""
         totals = self.confusion.sum(axis=1)
         total, rarer = float(totals.sum()) + self.unseen, int(totals[1] <= totals[0])
-        roc_auc = precision = None
+        hits, roc_auc, precision = Hits.of(self.confusion, classes, total), None, None
+        worth = independence * float(totals.sum()) / self.total_square_weight  # of a unit of weight, in rows
+        intervals = self._intervals(hits, total, worth)
         if len(classes) == 2 and totals.all():
-            roc_auc, precision = _areas(*self.towards(rarer))
+            roc_auc, variance, precision = _areas(*self.towards(rarer))
+            intervals["roc_auc"] = around_bounded(roc_auc, variance / worth, worth * float(totals.min()))
+            intervals["average_precision"] = around_share(precision, worth * float(totals[rarer]))
         differs = (self.confusion != self.without_threshold).any()
         return Metrics(
-            **vars(Hits.of(self.confusion, classes, total)),
+            **vars(hits),
             rows=int(self.counts.sum()) + self.unseen,
             baseline=float(totals.max()) / total,
             log_loss=self.loss if self.has_log_loss else None,
@@ -195,18 +206,35 @@ class Outcomes:
             rarer=classes[rarer] if len(classes) == 2 else None,
             unseen_labels=self.unseen,
             without_threshold=Hits.of(self.without_threshold, classes, total) if differs else None,
+            intervals=intervals,
         )
 
+    def _intervals(self, hits: Hits, total: float, worth: float) -> dict[str, Range]:
+        recalls = [(own.recall, worth * own.rows) for own in hits.per_class if own.recall is not None]
+        variance = sum(recall * (1 - recall) / rows for recall, rows in recalls) / len(recalls) ** 2
+        fewest, weight = len(recalls) * min(rows for _, rows in recalls), float(self.confusion.sum())
+        found = {
+            "accuracy": around_share(hits.accuracy, worth * total),
+            "balanced_accuracy": around_bounded(hits.balanced_accuracy, variance, fewest),
+        }
+        if self.has_log_loss:
+            found["log_loss"] = around_loss(
+                self.loss, (self.total_square_loss / weight - self.loss**2) / (worth * weight)
+            )
+        return found
 
-def _areas(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """ROC AUC and average precision, as scikit-learn defines them, from one sort."""
+
+def _areas(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+    """ROC AUC, DeLong's variance of it, and average precision as scikit-learn defines it, from one sort."""
     order = np.argsort(-scores)
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)  # of the runs of equal scores
     hits, alarms = ((weights * side)[order].cumsum()[ends] for side in (positive, ~positive))
     new_hits, new_alarms = np.diff(hits, prepend=0), np.diff(alarms, prepend=0)
     roc_auc = (new_alarms * (hits - new_hits / 2)).sum() / (hits[-1] * alarms[-1])
     precisions = hits / np.maximum(hits + alarms, np.finfo(float).tiny)
-    return float(roc_auc), float((new_hits * precisions).sum() / hits[-1])
+    variance = new_alarms @ np.square((hits - new_hits / 2) / hits[-1] - roc_auc) / alarms[-1] ** 2
+    variance += new_hits @ np.square(1 - (alarms - new_alarms / 2) / alarms[-1] - roc_auc) / hits[-1] ** 2
+    return float(roc_auc), float(variance), float((new_hits * precisions).sum() / hits[-1])
 
 
 def _confusion(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:

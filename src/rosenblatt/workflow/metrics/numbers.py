@@ -11,6 +11,7 @@ import polars as pl
 from rosenblatt.messages import figure
 from rosenblatt.tables.intervals import USUAL_COVERAGE
 from rosenblatt.tables.model import TableModel
+from rosenblatt.workflow.metrics.uncertainty import Range, around_loss
 
 MOST_KEPT = 100_000
 LEAST_DIFFERENCE = 0.04  # between two squared errors, as a share of one, however many rows there are
@@ -29,6 +30,8 @@ class Errors:
     baseline_mae: float
     coverage: float | None
     """The share of the rows within their 90% interval, if the model has intervals."""
+    intervals: dict[str, Range]
+    """The 95% confidence interval of each main measure, by its name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +104,8 @@ class Residuals:
     def with_fewer_scores(self, every: int) -> Self:
         return replace(self, sample=self.sample.gather_every(every))
 
-    def metrics(self, classes: Sequence[str] = ()) -> Errors:
-        """Past `MOST_KEPT` rows, `baseline_mae` is that of a sample."""
+    def metrics(self, classes: Sequence[str] = (), independence: float = 1.0) -> Errors:
+        """In the intervals, each row counts as `independence` rows. `baseline_mae` is that of the sample."""
         truth, weights = (self.sample[name].to_numpy() for name in ("truth", "weight"))
         return Errors(
             rows=self.n_rows,
@@ -112,7 +115,31 @@ class Residuals:
             baseline_rmse=math.sqrt(self.constant_loss),
             baseline_mae=float(np.average(abs(truth - self.mean), weights=weights)),
             coverage=None if math.isnan(self.covered) else self.covered / self.n_rows,
+            intervals=self._intervals(independence),
         )
+
+    def _intervals(self, independence: float) -> dict[str, Range]:
+        truth, predictions, weights = (
+            self.sample[name].to_numpy() for name in ("truth", "prediction", "weight")
+        )
+        shares, mae = weights / weights.sum(), float(self.powers[0]) / self.weight
+
+        def factors(influences: np.ndarray) -> Range:
+            """Of a measure's ends, from each row's influence on its logarithm."""
+            variance = float(np.square(shares * influences).sum()) * len(shares) / self.n_rows
+            return around_loss(1.0, variance / independence)
+
+        sizes = abs(truth - predictions)
+        squares = np.square(sizes) / (self.loss or 1)
+        (low, high), (least, most) = factors(squares - 1), factors(sizes / (mae or 1) - 1)
+        found = {
+            "rmse": (math.sqrt(self.loss * low), math.sqrt(self.loss * high)),
+            "mae": (mae * least, mae * most),
+        }
+        if self.constant_loss:
+            low, high = factors(squares - np.square(truth - self.mean) / self.constant_loss)
+            found["r2"] = 1 - high * self.loss / self.constant_loss, 1 - low * self.loss / self.constant_loss
+        return found
 
 
 def _thinned(sample: pl.DataFrame) -> pl.DataFrame:

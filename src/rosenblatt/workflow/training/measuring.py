@@ -7,6 +7,7 @@ from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import TableModel
 from rosenblatt.tables.intervals import Intervals, coverage_apart
 from rosenblatt.training.blocks import Block
+from rosenblatt.workflow.drifting import histogram_of_scores
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.influence import Influence, influential_columns
 from rosenblatt.workflow.metrics import Outcomes, Residuals
@@ -41,7 +42,8 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
     if chosen.threshold != final.model.threshold:
         final, _ = on_training_rows(replace(final.model, threshold=chosen.threshold), fits.rows)
     model = replace(final.model, effects=fits.rows.on_one(partial(find_effects, final.model)))
-    model = replace(model, magnitudes=table.labelled.magnitudes)
+    scores = fits.rows.on_one(partial(histogram_of_scores, model))
+    model = replace(model, encoding=replace(model.encoding, usual=table.labelled.usual), usual_scores=scores)
     holdout = chosen.twin.outcomes if chosen.twin else None
     if isinstance(holdout, Residuals):
         pairs = [holdout.sample[name].to_numpy() for name in ("prediction", "truth")]

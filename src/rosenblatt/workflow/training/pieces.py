@@ -4,18 +4,17 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
 from rosenblatt.scale.stores import Loaded, Store
 from rosenblatt.tables import limits
-from rosenblatt.tables.align.magnitudes import Magnitudes, find_magnitudes, sample_of_numbers
+from rosenblatt.tables.encode.histograms import Histogram, PieceSample, histograms_of, joined_samples
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.infer.labelled import Labelled
 from rosenblatt.tables.parse.rows import Rows
@@ -76,7 +75,7 @@ class LabelledPieces(TableGuess):
     label_counts: dict[int, Counter[str]]
     """For each piece that has labelled rows."""
     prints: Prints
-    magnitudes: Magnitudes
+    usual: dict[str, Histogram]
 
     @classmethod
     def counted(
@@ -108,6 +107,7 @@ class LabelledPieces(TableGuess):
                     Setting("target"),
                     ".",
                 )
+        usual = histograms_of(joined_samples(samples), schema)
         return cls(
             **vars(guess),
             store=store,
@@ -117,7 +117,10 @@ class LabelledPieces(TableGuess):
             statistics=statistics,
             label_counts=label_counts,
             prints=prints,
-            magnitudes=find_magnitudes(pl.concat(samples), schema),
+            usual={
+                own.name: replace(usual[own.name], gap_share=1 - own.present / statistics.rows)
+                for own in statistics.columns
+            },
         )
 
     @classmethod
@@ -153,8 +156,12 @@ class LabelledPieces(TableGuess):
 
 def _count(
     schema: Schema, text_bytes: Counter[str], n_pieces: int, number: int, rows: Rows
-) -> tuple[Statistics, Prints, pl.DataFrame]:
-    return Statistics.of(rows, schema, text_bytes), Prints.of(rows), sample_of_numbers(rows.values, n_pieces)
+) -> tuple[Statistics, Prints, PieceSample]:
+    return (
+        Statistics.of(rows, schema, text_bytes),
+        Prints.of(rows),
+        PieceSample.of(rows.values, schema, n_pieces),
+    )
 
 
 def _on_rows(

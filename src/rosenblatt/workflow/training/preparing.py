@@ -1,7 +1,7 @@
 """The first step of training: read the table, and learn its classes and its encoding."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,11 @@ def prepare(data: Any, request: Request, stack: ExitStack) -> Prepared:
     labels, encoding = _learn_encoding(labelled, request.positive, estimator.least_gap_share)
     request.tell(_idle_text_notices(labelled.source, encoding))
     check_goal(request.goal, labels)
+    if len(labels.names) > 2 and any(own.direction for own in encoding.schema.columns):
+        problem = (
+            f"Monotone effects need two classes or a number, and there are {len(labels.names):,} classes."
+        )
+        raise InputError(problem, " Train one against the rest with ", Setting("positive", ...), ".")
     start = None
     if request.start is not None:
         start = Start.of(request.start, encoding.feature_names, len(labels.names))
@@ -105,7 +110,7 @@ def _learn_encoding(
         )
     encoding = Encoding.learn(labelled.schema, labelled.statistics, least_gap_share)
     check_size(encoding, labels)
-    return labels, encoding
+    return labels, replace(encoding, usual=labelled.usual)
 
 
 def _idle_text_notices(source: str, encoding: Encoding) -> list[str]:

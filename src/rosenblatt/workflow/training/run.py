@@ -1,12 +1,13 @@
 """Train on a table: read it, fit on all rows, and measure on rows that a fit has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 from rosenblatt.destinations import StrPath
 from rosenblatt.errors import InputError
+from rosenblatt.messages import Setting
 from rosenblatt.tables import ColumnOptions, ReadOptions
 from rosenblatt.tables.options import COLUMN_KEYWORDS, READING_KEYWORDS, check_keywords, with_keywords
 from rosenblatt.training.progress import Callback
@@ -116,6 +117,8 @@ def train(
     by_hand = placement.in_memory and (start is not None or isinstance(recorder, StepRecorder))
     estimator = make_estimator(given := _given_once(estimator, model), settings, seed, by_hand=by_hand)
     columns = with_keywords(ColumnOptions, columns, options)
+    if estimator is not AUTO:
+        columns = _with_own_directions(columns, estimator)
     if estimator is not AUTO and estimator.is_numeric:
         columns = replace(columns, task=columns.task or "regression")
     request = Request(
@@ -143,6 +146,24 @@ def train(
         fits = fit(table, splits, request, stack)
         measures = measure(table, splits, fits, request)
         return summarise(table, splits, fits, measures, request)
+
+
+def _with_own_directions(columns: ColumnOptions, estimator: Any) -> ColumnOptions:
+    """Take `monotonic_cst` off the estimator, which will see features and not columns."""
+    if "monotonic_cst" not in estimator.get_params():
+        if columns.increasing or columns.decreasing:
+            models = Setting("model", "perceptron"), " or ", Setting("model", "association")
+            raise InputError(f"{estimator.class_name} cannot keep an effect monotone. Use ", *models, ".")
+        return columns
+    estimator._check_settings()
+    given, estimator.monotonic_cst = estimator.monotonic_cst, None
+    if not isinstance(given := {} if given is None else given, Mapping):
+        cure = Setting("increasing"), " and ", Setting("decreasing"), "."
+        raise InputError(
+            "A list for ", Setting("monotonic_cst"), " is for a matrix. For a table, pass ", *cure
+        )
+    up, down = ([name for name in given if given[name] == sign] for sign in (1, -1))
+    return replace(columns, increasing=[*columns.increasing, *up], decreasing=[*columns.decreasing, *down])
 
 
 def _given_once(estimator: Any, model: Any) -> Any:

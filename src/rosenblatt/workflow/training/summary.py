@@ -14,7 +14,13 @@ from rosenblatt.workflow.influence import Influence
 from rosenblatt.workflow.inspection import Facts, lay_out_facts
 from rosenblatt.workflow.layouts.comparison import lay_out_choice, lay_out_hint
 from rosenblatt.workflow.layouts.effects import lay_out_rules
-from rosenblatt.workflow.layouts.measures import headline, lay_out_details, measures_line, percent
+from rosenblatt.workflow.layouts.measures import (
+    MEASURE_NAMES,
+    headline,
+    lay_out_details,
+    lay_out_measures,
+    percent,
+)
 from rosenblatt.workflow.line import describe_line
 from rosenblatt.workflow.metrics import Errors, Metrics, Outcomes, Residuals
 from rosenblatt.workflow.training.fitting import Fits
@@ -28,18 +34,6 @@ from rosenblatt.workflow.training.validation.folds import Spread
 
 MOST_INFLUENCES_SHOWN = 5
 MOST_RULES_SHOWN = 3
-_MEASURES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "log_loss": "log loss",
-    "baseline_log_loss": "log loss of a constant guess",
-    "roc_auc": "ROC AUC",
-    "average_precision": "average precision",
-    "rmse": "RMSE",
-    "baseline_rmse": "RMSE of the mean",
-    "mae": "MAE",
-    "r2": "R²",
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,11 +102,12 @@ class Summary(Displayed, Facts):
             yield ""
             how = " and with no threshold chosen on them" if self.classes else ""
             yield f"Cross-validation, over {n_folds} folds{how}:"
-            spreads = [(_MEASURES[name], spell(own.mean), spell(own.std)) for name, own in self.cv.items()]
+            spreads = [
+                (MEASURE_NAMES[name], spell(own.mean), spell(own.std)) for name, own in self.cv.items()
+            ]
             yield Grid(("measure", "mean", "standard deviation"), spreads)
         if self.test and self.holdout:
-            yield ""
-            yield measures_line(self.holdout, "the held-out rows")
+            yield from lay_out_measures(self.holdout, "the held-out rows")
         if measured := self.test or self.holdout:
             yield from lay_out_details(measured, "the test rows" if self.test else "the held-out rows")
         if top := self.influence[:MOST_INFLUENCES_SHOWN]:
@@ -169,8 +164,12 @@ def summarise(table: Prepared, splits: Splits, fits: Fits, measures: Measures, r
     labelled, names, weights = table.labelled, table.labels.names, fits.recipe.class_weight
     model, rows, training = measures.model, fits.rows, measures.training
     holdout, known, test = (
-        own.metrics(names) if own else None
-        for own in (measures.holdout, measures.known_groups, measures.test)
+        own.metrics(names, split.independence() if split else 1.0) if own else None
+        for own, split in [
+            (measures.holdout, splits.holdout),
+            (measures.known_groups, splits.known_groups),
+            (measures.test, None),
+        ]
     )
     summary = Summary(
         **vars(Facts.of(model)),

@@ -121,6 +121,12 @@ class Split:
     def total(self, side: Side, function: Callable[[Rows, np.ndarray], Result], stage: str) -> Result:
         return reduce(operator.add, self.map(side, function, stage))
 
+    def independence(self) -> float:
+        """What a held-out row is worth, at the least: those that stay together may be wholly alike."""
+        if self.together is None:
+            return 1.0
+        return self.n_held / self.total("held", partial(_square_sizes, self.together), "counting")
+
     def sample(self, side: Literal["kept", "held"], n_rows: int) -> Sample:
         """About this many rows, drawn at random."""
         share = n_rows / (self.n_held if side == "held" else self.labelled.statistics.rows - self.n_held)
@@ -236,6 +242,12 @@ def _on_marked(
     function: Callable[[Rows, np.ndarray], Result], rows: Rows, codes: np.ndarray, marks: np.ndarray
 ) -> Result:
     return function(rows, codes) if marks.all() else function(rows.take(marks), codes[marks])
+
+
+def _square_sizes(together: Together, rows: Rows, codes: np.ndarray) -> int:
+    sets = rows.groups if together == "groups" else rows.fingerprints()
+    assert sets is not None
+    return int(np.square(np.unique(sets[sets >= 0], return_counts=True)[1]).sum() + (sets < 0).sum())
 
 
 def _classes_among(rows: Rows, codes: np.ndarray, marks: np.ndarray) -> set[int]:

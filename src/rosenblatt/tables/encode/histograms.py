@@ -1,0 +1,130 @@
+"""A few bins for each column, with how many training rows each held. New rows are compared with them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from rosenblatt.tables.encode.spelling import positions
+from rosenblatt.tables.schema import Schema
+
+SAMPLED_ROWS, SAMPLED_CELLS, MOST_LEVELS = 5000, 2**20, 12
+_QUANTILES = np.r_[0.01, np.arange(1, 10) / 10, 0.99]
+MISSING, REST, FIRST_BIN = range(3)
+"""The rest are the zeros among numbers, and all the other levels of a category."""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """After `FIRST_BIN` come the `levels`, or else the numbers up to each of the `cuts`, and those above.
+
+    `gap_share` is that of all the rows, and not of the sample. `size` is the median size of the numbers.
+    """
+
+    counts: tuple[int, ...]
+    cuts: tuple[float, ...] = ()
+    levels: tuple[str, ...] = ()
+    gap_share: float = 0.0
+    size: float = 0.0
+
+    @classmethod
+    def of(cls, values: pl.Series, has_cuts: bool = True) -> Self:
+        found = cls(())
+        if values.dtype == pl.String:
+            counts = values.drop_nulls().alias("level").value_counts()
+            levels = counts.sort("count", "level", descending=[True, False])["level"]
+            found = cls((), levels=tuple(levels.head(MOST_LEVELS)))
+        elif has_cuts and len(numbers := _other_than_zero(values)):
+            cuts = numbers[(_QUANTILES * len(numbers)).astype(int)]
+            # The first cut lies just below a value, so that a column of few values can be seen to fall.
+            cuts = np.unique([np.nextafter(cuts[0], -np.finfo(float).max), *cuts])
+            found = cls((), tuple(cuts.tolist()), size=typical_size(values))
+        gap_share = values.null_count() / max(len(values), 1)
+        return replace(found, counts=tuple(found.count(values).tolist()), gap_share=gap_share)
+
+    def count(self, values: pl.Series) -> np.ndarray:
+        """How many of the values fall in each bin."""
+        known = values.drop_nulls()
+        if values.dtype == pl.String:
+            bins = positions(known, self.levels) + FIRST_BIN
+        else:
+            numbers = known.to_numpy()
+            bins = np.where(numbers == 0, REST, np.searchsorted(self.cuts, numbers) + FIRST_BIN)
+        counts = np.bincount(bins, minlength=FIRST_BIN + (len(self.levels) or len(self.cuts) + 1))
+        counts[MISSING] = values.null_count()
+        return counts
+
+    def with_more(self, values: pl.Series) -> Self:
+        counts = self.counts + self.count(values)
+        gaps = self.gap_share * sum(self.counts) + values.null_count()
+        return replace(self, counts=tuple(counts.tolist()), gap_share=float(gaps / counts.sum()))
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    @classmethod
+    def from_json(cls, saved: Any) -> Self:
+        """Raise KeyError, TypeError or ValueError on anything that `to_json` would not write."""
+        found = cls(
+            tuple(map(int, saved["counts"])),
+            tuple(map(float, saved.get("cuts", ()))),
+            tuple(map(str, dict.fromkeys(saved.get("levels", ())))),
+            *(float(saved.get(name, 0)) for name in ("gap_share", "size")),
+        )
+        fits = len(found.counts) == FIRST_BIN + (len(found.levels) or len(found.cuts) + 1)
+        in_range = 0 <= min(found.counts) < max(found.counts) < 2**53 and 0 <= found.gap_share <= 1
+        if not (fits and in_range and np.isfinite([*found.cuts, found.size]).all()):
+            raise ValueError("a histogram")
+        return found
+
+
+def _other_than_zero(values: pl.Series) -> np.ndarray:
+    numbers = values.drop_nulls().to_numpy()
+    return np.sort(numbers[numbers != 0])
+
+
+def typical_size(values: pl.Series) -> float:
+    sizes = np.sort(abs(_other_than_zero(values)))
+    return float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
+
+
+def compared_values(values: pl.DataFrame, schema: Schema, most: int) -> pl.DataFrame:
+    """At `most` so many of the rows, at random. A text stands for its length."""
+    if len(values) > most:
+        values = values[np.random.default_rng(len(values)).choice(len(values), most, replace=False)]
+    texts = [values[own.name] for own in schema.columns if own.kind == "text"]
+    return values.with_columns(own.str.len_chars().cast(pl.Float64) for own in texts) if texts else values
+
+
+@dataclass(frozen=True, eq=False)
+class PieceSample:
+    """Of a piece of `n_rows`. Each column is sorted by itself, so that no row leaves a cluster."""
+
+    values: pl.DataFrame
+    n_rows: int
+
+    @classmethod
+    def of(cls, values: pl.DataFrame, schema: Schema, n_pieces: int) -> Self:
+        most = max(min(SAMPLED_ROWS, SAMPLED_CELLS // max(values.width, 1)), 200) // n_pieces + 1
+        return cls(compared_values(values, schema, most).select(pl.all().sort()), len(values))
+
+
+def joined_samples(samples: Sequence[PieceSample]) -> pl.DataFrame:
+    """Each piece has its due share."""
+    samples = [own for own in samples if own.n_rows] or samples[:1]
+    rate = min(len(own.values) / max(own.n_rows, 1) for own in samples)
+    counts = ((own.values, round(rate * own.n_rows)) for own in samples)
+    return pl.concat(
+        own[((np.arange(n) + 0.5) * len(own) / n).astype(int)] if 0 < n < len(own) else own[:n]
+        for own, n in counts
+    )
+
+
+def histograms_of(sample: pl.DataFrame, schema: Schema) -> dict[str, Histogram]:
+    """What counts time is bound to move, so only its gaps are noted."""
+    return {
+        own.name: Histogram.of(sample[own.name], own.kind != "date" and own != schema.time)
+        for own in schema.columns
+    }
