@@ -29,11 +29,11 @@ if TYPE_CHECKING:
     from rosenblatt.storage.model_file import save as save
     from rosenblatt.training.recording import Recorder as Recorder
     from rosenblatt.workflow.checking import check as check
-    from rosenblatt.workflow.classifier import TableClassifier as TableClassifier
     from rosenblatt.workflow.drifting import drift as drift
     from rosenblatt.workflow.evaluation import evaluate as evaluate
     from rosenblatt.workflow.prediction import predict as predict
-    from rosenblatt.workflow.regressor import TableRegressor as TableRegressor
+    from rosenblatt.workflow.raw_frames.classifier import TableClassifier as TableClassifier
+    from rosenblatt.workflow.raw_frames.regressor import TableRegressor as TableRegressor
     from rosenblatt.workflow.training.run import train as train
     from rosenblatt.workflow.updating import update as update
 
@@ -42,8 +42,8 @@ _HOMES = {
     "InputError": "errors",
     "RareClassWarning": "errors",
     "Recorder": "training.recording",
-    "TableClassifier": "workflow.classifier",
-    "TableRegressor": "workflow.regressor",
+    "TableClassifier": "workflow.raw_frames.classifier",
+    "TableRegressor": "workflow.raw_frames.regressor",
     "TableWarning": "errors",
     "check_separability": "separability",
     "load": "storage.model_file",

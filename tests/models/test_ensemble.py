@@ -11,13 +11,13 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rosenblatt import (
-    AssociationPerceptron,
     EnsemblePerceptron,
     InputError,
     RareClassWarning,
     TableClassifier,
     train,
 )
+from rosenblatt.models.families.units import UnitModel
 from rosenblatt.training.progress import Progress
 from tests.categorical import coded, shops
 
@@ -146,7 +146,7 @@ def test_ctrl_c_does_not_wait_for_the_units_which_then_stop_too(monkeypatch):
         assert began.wait(20)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(AssociationPerceptron, "_fit", long_fit)
+    monkeypatch.setattr(UnitModel, "_fit", long_fit)
     model = EnsemblePerceptron(n_jobs=2)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y, callback=interrupt)
@@ -161,7 +161,7 @@ def test_an_error_of_the_units_reaches_the_caller(monkeypatch):
     def fail(*_, **__):
         raise InputError("no room")
 
-    monkeypatch.setattr(AssociationPerceptron, "_fit", fail)
+    monkeypatch.setattr(UnitModel, "_fit", fail)
     with pytest.raises(InputError, match="no room"):
         EnsemblePerceptron(n_jobs=2).fit(X, Y)
 

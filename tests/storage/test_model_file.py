@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from rosenblatt import ClassicPerceptron, InputError, MultiStartPerceptron, Perceptron, load, save
 from rosenblatt.datasets import example
 from rosenblatt.models.base.saved import declared
-from rosenblatt.models.registry import FOR_TABLES, MODELS
+from rosenblatt.models.registry import BY_CLASS_NAME, FOR_NUMBERS, FOR_TABLES
 from rosenblatt.models.separator import linear_model
 from rosenblatt.storage import model_file
 from tests.twins import AND, GRID
@@ -174,11 +174,13 @@ def test_a_small_file_cannot_ask_for_huge_arrays(path, value):
         load(path)
 
 
-@pytest.fixture(scope="module", params=[*FOR_TABLES, "regressor"])
+@pytest.fixture(
+    scope="module", params=[*FOR_TABLES.values(), *FOR_NUMBERS.values()], ids=lambda own: own.class_name
+)
 def fitted(request):
-    entry = MODELS[request.param]
+    entry = request.param
     model = entry.load()(**{"max_iter": 3} if "max_iter" in entry.parameters else {})
-    if request.param == "kernel":
+    if entry.name == "kernel":
         model.set_params(prediction="voted")
     return model.fit(IRIS.X, np.unique(IRIS.y, return_inverse=True)[1])
 
@@ -208,7 +210,7 @@ def test_any_tensor_that_is_too_short_is_refused_on_loading(fitted, path):
             load(path)
 
 
-@pytest.mark.parametrize("entry", MODELS.values(), ids=MODELS)
+@pytest.mark.parametrize("entry", BY_CLASS_NAME.values(), ids=BY_CLASS_NAME)
 def test_the_manual_describes_all_that_prediction_needs_and_no_name_is_private(entry):
     page = (Path(__file__).parents[2] / "docs" / "model-files.md").read_text("utf-8")
     assert [name for name, *_ in declared(entry.load(), "prediction") if f"`{name}`" not in page] == []

@@ -80,7 +80,7 @@ def test_the_other_calls_take_options_as_keywords(model):
         (None, {"traget": "bird"}, 'train has no setting "traget". The closest is target.'),
         (None, {"hold_out": 0}, "The closest is holdout."),
         ("association", {"dept": 3}, "The closest is depth."),
-        (None, {"y": "bird"}, "It takes data, estimator, .* target, drop"),
+        (None, {"y": "bird"}, "It takes data, estimator, .* target, task, drop"),
         ("assocation", {}, "not \"assocation\". The closest is 'association'."),
         ("separator", {}, "must be 'perceptron', .* or 'auto', not"),
         (None, {"depth": 3}, 'depth does not apply to model="perceptron". It is for model="assoc'),

@@ -12,13 +12,13 @@ import numpy as np
 
 from rosenblatt.errors import InputError
 from rosenblatt.tables import limits
-from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.date_parts import PARTS
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.hashing import MOST_BUCKETS
 from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.labels import QUANTITY, Labels, LabelType
-from rosenblatt.tables.intervals import Intervals
+from rosenblatt.tables.measured.effects import Effects
+from rosenblatt.tables.measured.intervals import Intervals
 from rosenblatt.tables.options import DateOrder, Decimal
 from rosenblatt.tables.parse.indices import Indices
 from rosenblatt.tables.schema import Column, Kind, Schema

@@ -19,13 +19,13 @@ from rosenblatt.scores import fires_at_zero, probabilities, winners
 from rosenblatt.tables import metadata
 from rosenblatt.tables.align.one_row import RowEncoder
 from rosenblatt.tables.align.pieces import AlignedPieces
-from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.explaining import Explanation, Explanations, find_reasons, require_explainable
 from rosenblatt.tables.goals import Goal
-from rosenblatt.tables.intervals import Intervals
+from rosenblatt.tables.measured.effects import Effects
+from rosenblatt.tables.measured.intervals import Intervals
 from rosenblatt.tables.options import ReadOptions, reading_for
 from rosenblatt.tables.parse.rows import Rows
 

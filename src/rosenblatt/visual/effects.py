@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import listed, quoted
-from rosenblatt.tables.effects import Curve, Effects
+from rosenblatt.tables.measured.effects import Curve, Effects
 from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.drawing.canvas import (
     draw_grid,

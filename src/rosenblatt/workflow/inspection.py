@@ -11,9 +11,9 @@ from rosenblatt.messages import Message, Setting, counted, listed, quoted
 from rosenblatt.models.base.settings import COUNT
 from rosenblatt.scores import fires_at_zero
 from rosenblatt.tables import TableModel
-from rosenblatt.tables.effects import Effects
 from rosenblatt.tables.encode.encoding import Encoder
 from rosenblatt.tables.encode.words import is_word
+from rosenblatt.tables.measured.effects import Effects
 from rosenblatt.tables.options import Task
 from rosenblatt.workflow.effects.cutoff import Cutoff
 from rosenblatt.workflow.effects.fragments import with_fragments

@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.destinations import StrPath
 from rosenblatt.errors import InputError
 from rosenblatt.messages import printable
-from rosenblatt.models.base.levels import Levels
+from rosenblatt.models.base.levels import ColumnLevels
 from rosenblatt.storage.model_file import load
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
 from rosenblatt.tables.encode.labels import Labels
@@ -57,7 +57,7 @@ def as_saved(model: TableModel) -> Any:
     estimator = copy.copy(model.estimator)
     listed = [None if column.is_numeric else own.categories for column, own, _ in encoding.spans]
     if any(own is not None for own in listed):
-        estimator._levels, estimator.n_features_in_ = Levels.listing(listed), len(listed)
+        estimator._levels, estimator.n_features_in_ = ColumnLevels.listing(listed), len(listed)
     if encoding.schema.named:
         estimator.feature_names_in_ = np.array([column.name for column in encoding.schema.columns], object)
     return estimator

@@ -25,7 +25,7 @@ from rosenblatt.tables.encode.extending import extended
 from rosenblatt.tables.encode.histograms import PieceSample, histograms_of, joined_samples, typical_size
 from rosenblatt.tables.encode.statistics import Statistics, bounds_of
 from rosenblatt.tables.encode.words import is_word
-from rosenblatt.tables.intervals import Intervals
+from rosenblatt.tables.measured.intervals import Intervals
 from rosenblatt.tables.options import reading_for
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column

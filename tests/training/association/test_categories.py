@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics import log_loss
 
 from rosenblatt import AssociationPerceptron, EnsemblePerceptron, load, save, train, update
-from rosenblatt.models.base.levels import Levels
+from rosenblatt.models.base.levels import ColumnLevels
 from rosenblatt.scale import disk
 from rosenblatt.tables.read import pieces
 from rosenblatt.training.association.categories import FoldedCategories
@@ -24,7 +24,7 @@ N_CODES = 300
 
 
 def folded(X, y, **optional):
-    levels = Levels.of(X, [0, 1, 2])
+    levels = ColumnLevels.of(X, [0, 1, 2])
     block = Block(levels.encode(X), y.astype(np.int32), **optional)
     return FoldedCategories.of(InMemory(block), levels.features, Classes(np.ones(y.max() + 1))), block
 

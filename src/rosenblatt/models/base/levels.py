@@ -19,7 +19,7 @@ _GAPS = {"None", "nan", "<NA>", "NaT"}  # as Python, NumPy and pandas print thei
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class ColumnLevels:
     """`counts` has the number of levels of each column, or -1 for numbers. `names` lists them all."""
 
     counts: np.ndarray
@@ -30,7 +30,7 @@ class Levels:
             raise ValueError("do not fit their columns")
 
     @classmethod
-    def of(cls, X: Any, setting: Any) -> "Levels | None":
+    def of(cls, X: Any, setting: Any) -> "ColumnLevels | None":
         """None if `X` has no categories. The `setting` is `categorical_features`."""
         is_frame = _is_frame(X)
         if setting is None or isinstance(setting, str):
@@ -47,7 +47,7 @@ class Levels:
         return cls.listing(found)
 
     @classmethod
-    def listing(cls, by_column: Sequence[Sequence[str] | None]) -> "Levels":
+    def listing(cls, by_column: Sequence[Sequence[str] | None]) -> "ColumnLevels":
         """From each column's levels, or None for numbers."""
         counts = np.array([-1 if own is None else len(own) for own in by_column])
         if counts.max() > MOST_LEVELS:
@@ -60,7 +60,7 @@ class Levels:
         runs = np.split(self.names, self.counts.clip(0).cumsum()[:-1])
         return [None if count < 0 else own.tolist() for count, own in zip(self.counts, runs, strict=True)]
 
-    def extended(self, X: Any) -> "tuple[Levels, Widening] | None":
+    def extended(self, X: Any) -> "tuple[ColumnLevels, Widening] | None":
         """With the new levels of `X` after each column's old ones. None if it has none."""
         listed = [
             None if old is None else old + [name for name in _levels_of(column) if name not in known]

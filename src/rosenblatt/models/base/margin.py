@@ -1,6 +1,6 @@
 """What the models that learn by the margin rule share: its memory, and the sizes of its steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ from rosenblatt.errors import InputError
 from rosenblatt.features import Features, Widening
 from rosenblatt.kernels.base.formulas import count_weights
 from rosenblatt.matrices import Matrix
-from rosenblatt.messages import Setting
+from rosenblatt.messages import Setting, listed
 from rosenblatt.models.base import saved
-from rosenblatt.models.base.directions import directions_by_column
 from rosenblatt.models.base.rule import RuleModel
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.margin.memory import Memory
@@ -104,3 +103,21 @@ class MarginModel(RuleModel):
         line = line.plus(group_offsets(source, self.predictor_.scores, target, levels))
         self._memory = self._memory.restarted_at(line)
         return line
+
+
+def directions_by_column(setting: Any, n_columns: int, names: Any) -> np.ndarray:
+    """Read `monotonic_cst` as scikit-learn's boosted trees do.
+
+    >>> directions_by_column({"debt": -1}, 2, ["age", "debt"])
+    array([ 0., -1.])
+    """
+    named = Setting("monotonic_cst")
+    if isinstance(setting, Mapping):
+        if names is None:
+            raise InputError(named, " names columns, and X has no names. Give a list of 1, -1 and 0.")
+        if unknown := setting.keys() - set(names):
+            raise InputError(named, f" names {listed(sorted(map(str, unknown)))}, which X lacks.")
+        setting = [setting.get(name, 0) for name in names]
+    if len(setting) != n_columns:
+        raise InputError(named, f" has {len(setting):,} entries, and X has {n_columns:,} columns.")
+    return np.array(setting, np.float64)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from rosenblatt.models.base.levels import Levels
+from rosenblatt.models.base.levels import ColumnLevels
 from rosenblatt.predictors.categories import Categories, FoldSums
 from rosenblatt.predictors.ensemble import NetworkInputs, TableNetworks
 from rosenblatt.predictors.line import Weights
@@ -124,9 +124,9 @@ def classes(value: Any, axes: Axes) -> np.ndarray:
     return value
 
 
-def levels(value: Any, axes: Axes) -> Levels | None:
+def levels(value: Any, axes: Axes) -> ColumnLevels | None:
     """What follows in the file is by feature, and no longer by column."""
-    found = optional(fields(Levels, counts=integers("features"), names=array("levels")))(value, axes)
+    found = optional(fields(ColumnLevels, counts=integers("features"), names=array("levels")))(value, axes)
     if found is not None:
         axes["features"] = int(abs(found.counts).sum())
     return found

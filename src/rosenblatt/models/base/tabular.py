@@ -12,7 +12,7 @@ from rosenblatt.matrices import Matrix, explain_non_finite
 from rosenblatt.messages import Setting
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.estimator import Supervised
-from rosenblatt.models.base.levels import Levels
+from rosenblatt.models.base.levels import ColumnLevels
 from rosenblatt.training.association.inputs import refuse_infinity
 from rosenblatt.training.sources import Source
 
@@ -39,12 +39,12 @@ class TabularModel(Supervised):
                 Setting("categorical"),
                 ".",
             )
-        self._levels: Levels | None = None
+        self._levels: ColumnLevels | None = None
         return super().fit_source(source, classes, features, **how)
 
     def _matrix(self, X: Any, *, reset: bool) -> Matrix:
         if reset:
-            self._levels = Levels.of(X, self.categorical_features)
+            self._levels = ColumnLevels.of(X, self.categorical_features)
         if self._levels is None:
             return refuse_infinity(super()._matrix(X, reset=reset))
         validate_data(self, X, reset=reset, skip_check_array=True)

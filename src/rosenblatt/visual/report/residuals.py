@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.messages import figure
-from rosenblatt.tables.intervals import USUAL_COVERAGE
+from rosenblatt.tables.measured.intervals import USUAL_COVERAGE
 from rosenblatt.tables.model import TableModel
 from rosenblatt.visual.drawing.canvas import (
     draw_grid,

@@ -6,7 +6,7 @@ from scipy import sparse
 from rosenblatt.matrices import Matrix, sample_rows
 from rosenblatt.predictors.ensemble import EnsemblePredictor
 from rosenblatt.predictors.units import UnitPredictor
-from rosenblatt.tables.effects import Effects
+from rosenblatt.tables.measured.effects import Effects
 from rosenblatt.tables.model import TableModel
 from rosenblatt.training.blocks import Block
 from rosenblatt.workflow.effects.curves import CurveRows, find_curve

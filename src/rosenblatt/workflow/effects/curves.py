@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rosenblatt.matrices import Matrix
-from rosenblatt.tables.effects import Curve
+from rosenblatt.tables.measured.effects import Curve
 from rosenblatt.workflow.effects.relations import ColumnValues, can_be_anywhere, crossed, explained, values_of
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import ColumnSpan, spell

@@ -6,7 +6,7 @@ them, which many units share, and is judged by the whole model's predictions in 
 
 import numpy as np
 
-from rosenblatt.tables.effects import DecisionRule
+from rosenblatt.tables.measured.effects import DecisionRule
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import Condition, among, conjunction, known, span_of
 

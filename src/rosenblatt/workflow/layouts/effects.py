@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rosenblatt.display import Grid, Layout
 from rosenblatt.messages import figure
-from rosenblatt.tables.effects import Curve, DecisionRule, Effects
+from rosenblatt.tables.measured.effects import Curve, DecisionRule, Effects
 
 _BARS = "▁▂▃▄▅▆▇█"
 

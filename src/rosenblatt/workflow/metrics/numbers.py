@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.messages import figure
-from rosenblatt.tables.intervals import USUAL_COVERAGE
+from rosenblatt.tables.measured.intervals import USUAL_COVERAGE
 from rosenblatt.tables.model import TableModel
 from rosenblatt.workflow.metrics.uncertainty import Range, around_loss
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from rosenblatt.models.classic import ClassicPerceptron
 from rosenblatt.tables import TableModel
-from rosenblatt.tables.intervals import Intervals, coverage_apart
+from rosenblatt.tables.measured.intervals import Intervals, coverage_apart
 from rosenblatt.training.blocks import Block
 from rosenblatt.workflow.drifting import histogram_of_scores
 from rosenblatt.workflow.effects.columns import find_effects

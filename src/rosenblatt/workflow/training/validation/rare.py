@@ -18,6 +18,7 @@ from rosenblatt.workflow.training.validation.thresholds import Chosen, Tallies, 
 RARE = 1 / 3
 """A class is rare when it has at most this share of the rows of the commonest."""
 FEW_CAUGHT = 1 / 4
+NEIGHBOURHOOD = 0.1  # of the factor
 FEWEST_HELD = 5
 """With fewer held-out rows, a class is judged by its training rows alone."""
 MOST_STRAY_ROWS, MOST_STRAY_SHARE = 3, 0.002
@@ -66,10 +67,12 @@ def _strays(counts: np.ndarray) -> np.ndarray:
 
 
 def _best_mean_f1(tallies: Tallies) -> int:
+    """Its peak is flat, so the very best is a matter of chance. A candidate's neighbours count too."""
     present = tallies.actual[0] > 0
-    return int(
-        (tallies.right[:, present] / (tallies.predicted + tallies.actual)[:, present]).sum(axis=1).argmax()
-    )
+    scores = (tallies.right[:, present] / (tallies.predicted + tallies.actual)[:, present]).sum(axis=1)
+    places = np.linspace(0, 1, len(scores))
+    nearness = np.maximum(NEIGHBOURHOOD - abs(places - places[:, None]), 0)
+    return int((nearness @ scores / nearness.sum(axis=1)).argmax())
 
 
 def _notice(has_threshold: bool, rare: list[str], on_holdout: bool, may_choose: bool) -> Message:

@@ -18,7 +18,7 @@ from rosenblatt.tables.encode.labels import Labels, LabelType
 from rosenblatt.tables.table import Table
 from rosenblatt.tables.transformer import with_column
 from rosenblatt.workflow.estimators import AUTO, make_estimator
-from rosenblatt.workflow.trained import TrainedEstimator
+from rosenblatt.workflow.raw_frames.trained import TrainedEstimator
 
 _LABEL_TYPES: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer", "f": "float"}
 

@@ -9,7 +9,7 @@ from sklearn.base import RegressorMixin
 
 from rosenblatt.models.base.labels import as_numbers
 from rosenblatt.tables.transformer import with_column
-from rosenblatt.workflow.trained import TrainedEstimator
+from rosenblatt.workflow.raw_frames.trained import TrainedEstimator
 
 
 @dataclass(eq=False, repr=False)

@@ -1,0 +1,1 @@
+"""What `train` measures of a model, and saves with it."""
