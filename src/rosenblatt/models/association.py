@@ -23,7 +23,7 @@ class AssociationPerceptron(LogOddsClassifier, OnlineClassifier, UnitModel):
     ----------
     n_units : int or "auto", default="auto"
         How many units fire for a row. Each belongs to a group of 2^depth, which share their tests.
-        "auto" is 256, or 128 from 2,000 rows on, or fewer for hundreds of classes.
+        "auto" is 256, or 128 past 50,000 rows, or fewer for hundreds of classes.
     depth : int or "auto", default="auto"
         The tests in a group, up to 8. "auto" is from 4 to 8, by the numbers of rows and classes.
     categorical_features : mask, positions, names, "from_dtype" or None, default="from_dtype"

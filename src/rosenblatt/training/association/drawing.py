@@ -47,6 +47,14 @@ def draw_at_random(sensors: Sensors, n_groups: int, depth: int, rng: np.random.G
     return chosen, limits
 
 
+def with_crosses(tests: Tests, count: int, rng: np.random.Generator) -> Tests:
+    """With `count` more groups. Each has the first tests of one group, and the last tests of another."""
+    (n_groups, depth), half = tests[0].shape, (tests[0].shape[1] + 1) // 2
+    others = rng.permutation(n_groups)[:count]
+    sensors, limits = (np.c_[own[:count, :half], own[others, half:]] for own in tests)
+    return joined_tests([tests, (sensors, limits)], depth)
+
+
 def room_for_panels(n_rows: int) -> np.ndarray:
     return np.empty((TUNING.n_panels, n_rows, SLOTS), np.uint8)
 

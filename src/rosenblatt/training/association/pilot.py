@@ -19,10 +19,11 @@ from rosenblatt.training.association.drawing import (
     draw_by_gain,
     joined_tests,
     room_for_panels,
+    with_crosses,
 )
 from rosenblatt.training.association.rule import CellBlock, StepSizes, UnitRule, count_firings
 from rosenblatt.training.association.sensors import Sensors
-from rosenblatt.training.association.setup import TrainingSetup
+from rosenblatt.training.association.setup import TrainingSetup, count_crosses
 from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.rule import MarginRule
@@ -134,7 +135,8 @@ class _Pilot:
         if not len(self.folds[0].held):
             at_random = draw_at_random(self.sensors, n_groups, depth, self.rng)
             return self._plan(at_random, gains, "max_iter", UNITS_ALONE)
-        shares = map(len, np.array_split(range(n_groups), len(self.folds)))
+        n_crosses = count_crosses(n_groups, setup.n_rows)
+        shares = map(len, np.array_split(range(n_groups - n_crosses), len(self.folds)))
         bins = list(map(self._bins_apart, self.folds))
         tests = list(map(self._choose_tests, self.folds, bins, shares))
         n_epochs, (with_units, alone, constant), held_scores = self._validate(tests, bins, gains)
@@ -149,7 +151,8 @@ class _Pilot:
         # A cluster averages its partitions' updates, which steadies them, and so allows larger steps.
         gains = gains[max(n_epochs - repeated, 0) : n_epochs] * np.sqrt(setup.n_partitions)
         factors = max(float(with_units), LEAST_FACTOR - alone), float(alone), float(constant)
-        return self._plan(joined_tests(tests, depth), gains, reason, factors, held_scores)
+        wired = with_crosses(joined_tests(tests, depth), n_crosses, self.rng)
+        return self._plan(wired, gains, reason, factors, held_scores)
 
     def _plan(
         self,

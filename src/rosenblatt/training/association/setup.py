@@ -28,7 +28,7 @@ def choose_shape(
     n_groups: int | Literal["auto"], depth: int | Literal["auto"], n_rows: int, n_scores: int
 ) -> tuple[int, int]:
     """The number of groups and their depth. Many classes get fewer units, which bounds the memory."""
-    usual = TUNING.usual_groups if n_rows < TUNING.many_rows else TUNING.usual_groups // 2
+    usual = TUNING.usual_groups // (1 if n_rows <= TUNING.most_rows_for_crossing else 2)
     room = TUNING.usual_most_weights // count_lanes(n_scores)
     if depth == "auto":
         wanted = min(round(math.log2(n_rows / TUNING.rows_per_unit)), MOST_DEPTH)
@@ -45,6 +45,11 @@ def choose_shape(
             ".",
         )
     return int(n_groups), int(depth)
+
+
+def count_crosses(n_groups: int, n_rows: int) -> int:
+    """How many of the groups are made from the tests of the others."""
+    return n_groups // 2 if TUNING.many_rows <= n_rows <= TUNING.most_rows_for_crossing else 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,9 @@ class Tuning:
     usual_groups: int = 256
     """Enough to average away the noise of tests that were chosen on few rows."""
     many_rows: int = 2000
-    """With these, half the groups do as well: each is better chosen, and less noisy."""
+    """With these, only half the groups are chosen by gain: each is better chosen, and less noisy."""
+    most_rows_for_crossing: int = 50_000
+    """Up to here the other half are crosses of those. Past it they would cost more than the pilot."""
     least_groups: int = 16
     """For hundreds of classes, whose weights would otherwise leave room for none."""
     least_depth: int = 4

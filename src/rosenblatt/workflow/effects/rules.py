@@ -10,7 +10,7 @@ from rosenblatt.tables.measured.effects import DecisionRule
 from rosenblatt.workflow.effects.sample import Sample
 from rosenblatt.workflow.effects.wording import Condition, among, conjunction, known, span_of
 
-MOST_RULES, MOST_TESTS, MOST_GROUPS = 8, 3, 256
+MOST_RULES, MOST_TESTS, MOST_GROUPS = 8, 3, 64
 COST_OF_TEST = 0.9  # a longer rule has to be clearly stronger
 COVERED = 0.2  # what is left of a row's weight once a rule covers it, so that the next tells something new
 WEAKEST = 0.01  # of the first rule's strength
