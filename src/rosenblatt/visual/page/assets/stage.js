@@ -183,8 +183,12 @@ class Stage {
     // Many rings go beneath the rows, or they would hide the colours.
     const crowded = rows.filter(({ wrong, tied }) => wrong || tied).length > 40;
     if (crowded) ring();
-    rows.forEach(({ label }, row) => {
-      drawMarker(this.pen, pixels[row], classes[label], radius);
+    // Classes that share a spot stand side by side on it.
+    const bySpot = new Map();
+    rows.forEach(({ spot, label }) => bySpot.set(`${spot}`, (bySpot.get(`${spot}`) ?? new Set()).add(label)));
+    rows.forEach(({ spot, label }, row) => {
+      const here = [...bySpot.get(`${spot}`)], shift = 1.3 * radius * (here.indexOf(label) - (here.length - 1) / 2);
+      drawMarker(this.pen, [pixels[row][0] + shift, pixels[row][1]], classes[label], radius);
       this.#outline(this.card, radius / 6);
     });
     if (!crowded) ring();

@@ -83,7 +83,8 @@ const FIELDS = {
   data: [(text) => readChoice("“data”", text, Object.keys(presets))],
   rules: [readRules, (rules) => rules.map(({ name, setting }) => (setting ? `${name}:${setting}` : name)).join()],
   ties: [(text) => readChoice("“ties”", text, TIES)],
-  exact: [(text) => readChoice("“exact”", text, ["true", "false"]) === "true"],
+  ...Object.fromEntries(["exact", "proof"].map((name) =>
+    [name, [(text) => readChoice(`“${name}”`, text, ["true", "false"]) === "true"]])),
   start: [readStart],
   race: [(text) => readCount("“race”", text, 1e6)], // the seed of its starts, or 0 for no race
   visits: [(text) => readCount("“visits”", text, MOST_VISITS)],
@@ -93,7 +94,7 @@ const FIELDS = {
 
 /** The state of the page as it was written, with one of its sets of points. */
 function stateFor(data = Object.keys(presets)[0]) {
-  return { ...embedded.settings, data, race: 0, visits: 0, ...presets[data].state };
+  return { ...embedded.settings, data, proof: true, race: 0, visits: 0, ...presets[data].state };
 }
 
 function readAddress(hash) {

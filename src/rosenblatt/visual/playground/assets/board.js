@@ -85,7 +85,8 @@ class Board extends Stage {
 
   /**
    * After `frame`, draw `trainer`'s result, or that `part` of the way to it from the weights `from`.
-   * `extras` may have the `verdict`, other `racers`, the `handles` of the start, and the keyboard's `cursor`.
+   * `extras` may have the `verdict`, other `racers`, the `handles` of the start, and the keyboard's `cursor`,
+   * with whether that `isCarrying` a point.
    */
   show(state, trainer, from, part, extras) {
     const { result, weights, last, ties } = trainer, { handles, cursor, verdict, racers } = extras;
@@ -105,6 +106,7 @@ class Board extends Stage {
     if (verdict?.witness) this.#meeting(verdict);
     if (handles) this.#handles(handles, !result[0] && !result[1]);
     if (cursor) this.#cursor(this.pixelOf(cursor));
+    if (extras.isCarrying) this.ring(this.pixelOf(cursor), 1.6 * this.em, styled("bad"), 3);
   }
 
   beneathRows({ state, ticks, verdict, racers = [] }) {

@@ -24,11 +24,12 @@ function download() {
 
 async function copyLink() {
   page.saveNow();
+  const limit = location.protocol === "file:" ? " Others cannot open it until the page is on a web site." : "";
   try {
     await navigator.clipboard.writeText(location.href);
-    page.warn("The link is copied. It opens this page with these points and settings, at this step.");
+    page.warn(`The link is copied. It opens this page with these points and settings, at this step.${limit}`, true);
   } catch {
-    page.warn("This browser would not copy the link. Copy it from the address bar.");
+    page.warn(`This browser would not copy the link. Copy it from the address bar.${limit}`, true);
   }
 }
 
@@ -92,7 +93,7 @@ byId("presets").onchange = ({ target: { value: data } }) => {
 };
 byId("ties").onchange = ({ target }) => page.change({ ties: target.value });
 byId("exact").onchange = ({ target }) => page.change({ exact: target.checked });
-byId("proof").onchange = () => page.redraw();
+byId("proof").onchange = ({ target }) => page.change({ proof: target.checked });
 ZEROS.forEach((_, j) => page.takeText(byId(`start-${j}`), (text) => {
   page.change({ start: page.state.start.with(j, readWeight(text, j)), visits: 0 });
 }));

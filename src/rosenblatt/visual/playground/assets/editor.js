@@ -1,6 +1,7 @@
 // Moving the points and the starting line on a board, by mouse, finger or keyboard.
 
 const FINGER = 22; // pixels: half of a touch target
+const HOLD_MS = 300;
 
 class Editor {
   cursor = null; // where the keyboard is, while it has the board
@@ -25,8 +26,10 @@ class Editor {
     canvas.onpointermove = (event) => event.isPrimary && (this.#drag ? this.#pull(at(event)) : this.#hover(at(event)));
     canvas.onpointerup = (event) => event.isPrimary && this.#release();
     canvas.onpointercancel = () => (this.#drag = null);
-    // A finger on empty space still scrolls the page. And after a click, the arrow keys still step.
-    canvas.addEventListener("touchstart", (event) => this.#drag?.held && event.preventDefault(), { passive: false });
+    // A finger that holds nothing scrolls the page. And after a click, the arrow keys still step.
+    for (const type of ["touchstart", "touchmove", "contextmenu"]) {
+      canvas.addEventListener(type, (event) => this.#drag?.held && event.preventDefault(), { passive: false });
+    }
     canvas.onmousedown = (event) => {
       event.preventDefault();
       document.activeElement.blur();
@@ -37,6 +40,10 @@ class Editor {
       this.cursor = this.#carried = null;
       page.redraw();
     };
+  }
+
+  get isCarrying() {
+    return Boolean(this.#carried);
   }
 
   /** Put handles on these starting weights, or with null, take them away. */
@@ -63,9 +70,13 @@ class Editor {
     this.board.canvas.style.cursor = this.#heldAt(pixel) ? onSomething : onNothing;
   }
 
+  /** A finger takes what is right under it at once, and what is only near it after a moment. */
   #press(pixel, isFinger) {
-    const held = this.#heldAt(pixel, isFinger);
-    this.#drag = { pixel, held, handles: this.handles, before: this.page.state, hasMoved: false };
+    const { page } = this, near = this.#heldAt(pixel, isFinger), held = page.tool === "erase" ? near : this.#heldAt(pixel);
+    const drag = (this.#drag = { pixel, held, isFinger, handles: this.handles, before: page.state, hasMoved: false });
+    if (isFinger && near) setTimeout(() => {
+      if (this.#drag === drag && !drag.hasMoved) Object.assign(drag, { held: near, hasWaited: true });
+    }, HOLD_MS);
   }
 
   #pull(pixel) {
@@ -82,12 +93,13 @@ class Editor {
   }
 
   #release() {
-    const { board } = this, { held, hasMoved = true, pixel } = this.#drag ?? {};
+    const { board } = this, { held, hasMoved = true, pixel, isFinger, hasWaited } = this.#drag ?? {};
     this.#drag = null;
     if (hasMoved) return;
     const point = board.pointAt(board.place(pixel));
+    const isFree = held?.ends ? held.ends.length > 1 : !held || (isFinger && !hasWaited); // a tap adds, even in a crowd
     if (this.page.tool === "erase") this.#remove(held?.row);
-    else if (held?.row === undefined && held?.ends.length !== 1 && board.shows(point)) this.#add(board.snapped(point));
+    else if (isFree && board.shows(point)) this.#add(board.snapped(point));
   }
 
   #key(event) {
@@ -115,6 +127,7 @@ class Editor {
       this.#carried = this.#carried ? null : { row };
       const what = this.#carried ? "picked up. Arrows move it, and Enter puts it down" : "put down";
       page.announce(`Point ${row + 1} ${what}.`);
+      page.redraw();
     };
     const action = {
       ArrowLeft: move(-1, 0), ArrowRight: move(1, 0), ArrowUp: move(0, 1), ArrowDown: move(0, -1),

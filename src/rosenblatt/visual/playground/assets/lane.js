@@ -8,7 +8,14 @@ class Lane {
     this.board = new Board(this.part("board"));
     this.editor = new Editor(this.board, page);
     const choose = (rule) => page.change({ rules: page.state.rules.with(place, rule) });
-    this.part("rule").onchange = ({ target }) => choose({ name: target.value, setting: null });
+    // The classic rule and the pocket share their step, which waits while another rule is tried.
+    const isClassic = (name) => ["classic", "pocket"].includes(name);
+    let step = null;
+    this.part("rule").onchange = ({ target: { value: name } }) => {
+      const before = page.state.rules[place];
+      if (isClassic(before.name)) step = before.setting;
+      choose({ name, setting: isClassic(name) ? step : null });
+    };
     page.takeText(this.part("setting"), (text) => {
       const { name } = page.state.rules[place];
       choose({ name, setting: readSetting(name, text) });
@@ -30,8 +37,8 @@ class Lane {
     showText(this.part("setting"), settingOf(rule, points));
   }
 
-  showWords(trainer, { says, sums, news }) {
-    const { points, visits, mistakes, result, ending, cycle } = trainer;
+  showWords(trainer, { says, sums, news }, visits) {
+    const { points, mistakes, result, ending, cycle } = trainer;
     const scores = points.map((point) => trainer.score(result, point));
     const wrong = points.filter((point, row) => trainer.isMistake(scores[row], point)).length;
     const tied = scores.filter((score) => score === 0).length;
@@ -70,10 +77,11 @@ function fitText(room) {
 }
 
 /** A sum may wrap before "=", "+" or "−", but not within a pair or a product. */
-const unbroken = (text) => text.replace(/(?<=\d,) (?=[−\d])|(?<=[=+−×]) | (?=×)|(?<=\b[wb]) (?==)/g, "\u00a0");
+const unbroken = (text) => text.replace(/(?<=\d,) (?=[−\d])|(?<=[=≈+−×]) | (?=×)|(?<=\b[wb]) (?=[=≈])/g, "\u00a0");
 
 /** Show a number in a text box, unless the box says the same in its own way. */
 function showText(box, value) {
   if (box.value === "" || Number(box.value) !== value) box.value = value;
   box.ariaInvalid = false;
+  box.style.minWidth = `max(var(--target), ${box.value.length}ch + 0.9rem)`;
 }

@@ -1,6 +1,7 @@
 // The page: one state, the run that follows from it, and the controls that change either.
 
-const UPDATE_MS = 1000, VISIT_MS = 120, GLIDE_MS = 400, FRAME_MS = 30;
+const UPDATE_MS = 1000, VISIT_MS = 120, GLIDE_MS = 400, FRAME_MS = 30, NOTICE_MS = 8000;
+const RACE_EPOCH_MS = 1400; // the first; the nth takes an nth of that
 const MOST_UNDONE = 100;
 const hasAddress = location.protocol !== "about:"; // in a notebook's frame, it has none
 
@@ -12,6 +13,7 @@ class Playground {
   #gesture = null;
   #timer = null;
   #saving = null;
+  #passing = null;
   #stopGliding = () => {};
 
   /** Begin afresh, from the address. */
@@ -99,11 +101,11 @@ class Playground {
 
   /** Linger on an update and hurry past the rest. Where a wait would be shorter than a frame, take more visits. */
   #play() {
-    const { run } = this, pace = byId("speed").value * (run.isRace ? 10 : 1);
-    const visitMs = Math.min(VISIT_MS, 3000 / run.points.length), { visits, updates, isOver } = run;
+    const { run } = this, pace = byId("speed").value, { visits, updates, isOver, points } = run;
+    const visitMs = run.isRace ? RACE_EPOCH_MS / (points.length + visits) : Math.min(VISIT_MS, 3000 / points.length);
     const hasNews = () => !isOver && run.isOver;
-    const updateMs = UPDATE_MS / run.trainers.length;
-    const wait = () => ((run.visits - visits) * visitMs + (run.updates - updates) * updateMs) / pace;
+    const updateMs = run.isRace ? 0 : UPDATE_MS / run.trainers.length;
+    const wait = () => ((run.visits - visits) * visitMs + (updateMs && (run.updates - updates) * updateMs)) / pace;
     this.#move(() => wait() >= FRAME_MS || hasNews());
     this.#setTimer(run.hasStopped || hasNews() ? null : wait());
     if (this.#timer === null) this.#announceRun();
@@ -141,9 +143,13 @@ class Playground {
     };
   }
 
-  warn(text) {
+  /** A refusal stays until the next change. A notice that `passes` goes by itself. */
+  warn(text, passes = false) {
     byId("warning").textContent = text;
     byId("warning-box").hidden = !text;
+    if (text) byId("warning-box").scrollIntoView({ block: "nearest" });
+    clearTimeout(this.#passing);
+    if (passes) this.#passing = setTimeout(() => this.warn(""), NOTICE_MS);
   }
 
   announce(text) {
@@ -161,7 +167,11 @@ class Playground {
       lane.root.hidden = place >= count;
       if (place < count) lane.showSettings(state.rules[place], state.points, isRace);
     });
-    byId("presets").value = state.data;
+    // While the points are edited, the menu shows another entry, so that choosing their own brings them back.
+    const isEdited = String(state.points) !== String(presets[state.data].state.points);
+    byId("edited").textContent = `${byId("presets").querySelector(`[value="${state.data}"]`).text} (edited)`;
+    byId("presets").value = isEdited ? "" : state.data;
+    byId("proof").checked = state.proof;
     byId("source").textContent = presets[state.data].note;
     byId("ties").value = state.ties;
     byId("exact").checked = state.exact;
@@ -186,7 +196,7 @@ class Playground {
     this.#shown.forEach((trainer, place) => {
       const words = isRace ? describeRace(run.trainers, trainer)
         : { ...describeVisit(trainer, state.rules[place].name, state), news: describeRun(trainer) };
-      this.lanes[place].showWords(trainer, words);
+      this.lanes[place].showWords(trainer, words, isRace ? run.visits : trainer.visits);
     });
     const classic = this.#shown.find((trainer) => trainer instanceof Classic);
     const [headline, reason] = verdict ? describeVerdict(verdict, state, isRace ? null : classic)
@@ -213,8 +223,9 @@ class Playground {
       board.frame(this.bounds);
       editor.offer(!run.visits && !run.isRace && trainer.step ? state.start : null);
       board.show(state, trainer, from?.[place] ?? trainer.result, part, {
-        verdict: byId("proof").checked ? this.verdict : null,
+        verdict: state.proof ? this.verdict : null,
         racers: run.isRace ? run.trainers : undefined, handles: editor.handles, cursor: editor.cursor,
+        isCarrying: editor.isCarrying,
       });
     });
   }

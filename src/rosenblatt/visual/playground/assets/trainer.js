@@ -44,9 +44,10 @@ class Trainer {
     return this.predict(score) !== point[2] || (score === 0 && this.ties === "mistake");
   }
 
+  /** The share of the points that the rule would not take for mistakes. */
   accuracy(weights) {
     let right = 0;
-    for (const point of this.points) right += this.predict(this.score(weights, point)) === point[2];
+    for (const point of this.points) right += !this.isMistake(this.score(weights, point), point);
     return right / this.points.length;
   }
 
@@ -117,7 +118,7 @@ class Classic extends Trainer {
 /** ClassicPerceptron(pocket=True): the same updates, but it keeps the most accurate weights so far. */
 class Pocket extends Classic {
   best = this.start;
-  bestAccuracy = this.accuracy(this.start);
+  #mostRight = this.#countRight(this.start);
 
   get result() {
     return this.best;
@@ -125,8 +126,19 @@ class Pocket extends Classic {
 
   add(change) {
     super.add(change);
-    const accuracy = this.accuracy(this.weights);
-    if (accuracy > this.bestAccuracy) [this.best, this.bestAccuracy] = [this.weights, accuracy];
+    const right = this.#countRight(this.weights);
+    if (right > this.#mostRight) [this.best, this.#mostRight] = [this.weights, right];
+  }
+
+  endEpoch() {
+    super.endEpoch();
+    if (this.ending !== "clean") return;
+    this.best = this.weights;
+    this.curve.push([this.visits, 1]);
+  }
+
+  #countRight(weights) {
+    return this.points.filter((point) => this.predict(this.score(weights, point)) === point[2]).length;
   }
 }
 

@@ -1,7 +1,11 @@
 // What the page says of a visit, a run and a verdict. It works nothing out that the trainer has not.
 
 const pair = ([first, second], digits) => `(${figure(first, digits)}, ${figure(second, digits)})`;
-const weightsText = (weights, digits) => `w = ${pair(weights, digits)}, b = ${figure(weights[2], digits)}`;
+/** "≈" if any of the values loses more than binary's own error in being shown. */
+const equals = (values, digits) =>
+  (values.every((value) => Math.abs(figure(value, digits).replaceAll("−", "-") - value) <= 1e-12 * Math.abs(value)) ? "=" : "≈");
+const weightsText = ([w1, w2, b], digits) =>
+  `w ${equals([w1, w2], digits)} ${pair([w1, w2], digits)}, b ${equals([b], digits)} ${figure(b, digits)}`;
 /** The classic rule's sums are short by nature, and can be checked to the last digit. The others are rounded. */
 const digitsFor = (trainer) => (trainer instanceof Classic ? 5 : 3);
 const percent = (share) => `${share < 1 ? Math.min(99.9, Math.round(1000 * share) / 10) : 100}%`;
@@ -51,15 +55,19 @@ function sumsOf(trainer, point) {
   const { before, score, multiple } = trainer.last, { weights, biasInput } = trainer, digits = digitsFor(trainer);
   const shown = (value) => figure(value, digits), term = (value) => (value < 0 ? `(${shown(value)})` : shown(value));
   const products = [0, 1].map((j) => `${term(before[j])} × ${term(point[j])}`);
-  const scoring = `s = ${products.join(" + ")} + ${term(before[2])} = ${shown(score)}`;
+  const is = (...values) => equals(values, digits), [x1, x2] = point;
+  const scoring = `s = ${products.join(" + ")} + ${term(before[2])} ${is(...before, x1, x2, score)} ${shown(score)}`;
   if (!multiple) return [scoring, `No change: ${weightsText(before, digits)}`];
   const step = `${multiple < 0 ? "−" : "+"} ${shown(Math.abs(multiple))}`;
   return [
     scoring,
     trainer instanceof Adaline &&
-      `η(t − s) = ${figure(trainer.step)} × (${shown(signOf(point))} − ${term(score)}) = ${shown(multiple)}`,
-    `w ← ${pair(before, digits)} ${step} × ${pair(point, digits)} = ${pair(weights, digits)}`,
-    `b ← ${shown(before[2])} ${step}${biasInput === 1 ? "" : ` × ${shown(biasInput)}`} = ${shown(weights[2])}`,
+      `η(t − s) = ${figure(trainer.step)} × (${shown(signOf(point))} − ${term(score)}) ` +
+      `${is(score, multiple)} ${shown(multiple)}`,
+    `w ← ${pair(before, digits)} ${step} × ${pair(point, digits)} ` +
+      `${is(before[0], before[1], multiple, x1, x2, weights[0], weights[1])} ${pair(weights, digits)}`,
+    `b ← ${shown(before[2])} ${step}${biasInput === 1 ? "" : ` × ${shown(biasInput)}`} ` +
+      `${is(before[2], multiple, biasInput, weights[2])} ${shown(weights[2])}`,
   ].filter(Boolean);
 }
 
@@ -88,7 +96,8 @@ function describeRace(trainers, leader) {
   const isOver = trainers.every(({ ending, cycle }) => ending || cycle);
   const range = `${thousands(Math.min(...done))} to ${counted(Math.max(...done), "mistake")}`;
   return {
-    says: `${trainers.length} classic perceptrons start from random lines. The counts above are the leader's.`,
+    says: `${trainers.length} classic perceptrons start from random lines. The epoch is the race's, ` +
+      `and the other counts are the leader's.`,
     sums: [
       `Finished (green): ${done.length}${done.length ? `, after ${range}` : ""}`,
       `In a cycle: ${cycling}`,
@@ -96,6 +105,7 @@ function describeRace(trainers, leader) {
     ],
     news: `Line ${trainers.indexOf(leader) + 1} ${isOver ? "wins" : "leads"}: it gets ${percent(accuracy)} right` +
       `${accuracy === 1 ? ", with the widest margin of those that do" : ", and none gets more"}.` +
+      ` Its start: ${weightsText(leader.start, 3)}.` +
       (accuracy === 1 && !leader.mistakes ? " It was right from its start, by luck." : ""),
   };
 }
