@@ -294,3 +294,27 @@ def test_an_interrupted_save_leaves_nothing(short, tmp_path, suffix):
 def test_bad_input_is_explained(options, message):
     with pytest.raises(InputError, match=message):
         animate(example("and"), **options)
+
+
+@pytest.mark.parametrize("name", ["sectors", "iris"])
+def test_the_argmax_rule_shows_every_class_and_the_two_that_change(name, faults, tmp_path):
+    table = faults / "sectors.csv" if name == "sectors" else "example:iris"
+    animation = animate(table, model=ClassicPerceptron(multiclass="argmax"), max_updates=3)
+    stage, names = animation.stage(), animation.points.class_names
+    for shot in (each for each in animation.shots if each.phase == "add"):
+        signs = shot.update.after.intercept - shot.update.before.intercept
+        assert shot.headline.endswith(
+            f"add it to {names[signs.argmax()]}, and subtract it from {names[signs.argmin()]}"
+        )
+    figure = stage.pose(animation.shots[-1])
+    (regions,) = figure.findobj(lambda each: each.get_gid() == "regions")
+    inside = np.array(
+        [
+            path.contains_points(own.get_offsets()).mean()
+            for path, own in zip(regions.get_paths(), stage._rows, strict=True)
+        ]
+    )
+    assert len(inside) == 3 and inside.min() > 0.8
+    for suffix in ("gif", "html"):
+        animation.save(tmp_path / f"run.{suffix}")
+    assert "subtract it from those of" in (tmp_path / "run.html").read_text("utf-8")

@@ -67,14 +67,19 @@ def takes(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
 
 def start_flag(
     start: Annotated[
-        str | None, flag(metavar="W1,W2,...,B", help="The classic rule's first weights, with the bias last.")
+        str | None,
+        flag(
+            metavar="W1,W2,...,B",
+            help="The classic rule's first weights, with the bias last. For each class: A;B;C.",
+        ),
     ] = None,
-) -> list[float] | None:
+) -> Any:
     if start is None:
         return None
     try:
         # A minus that is pasted from a textbook is a longer dash.
-        return [float(number) for number in start.replace("−", "-").split(",")]
+        lists = [[float(number) for number in own.split(",")] for own in start.replace("−", "-").split(";")]
+        return lists[0] if len(lists) == 1 else lists
     except ValueError:
         raise InputError(
             f"--start takes numbers with commas between them, such as 0.5,-1,0.2, not {quoted(start)}."

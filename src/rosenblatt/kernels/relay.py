@@ -43,7 +43,7 @@ def _keep_up(examples: Examples, rule: ClassicState, wrong: np.ndarray) -> int:
     if len(rule.biases) > 1:  # only the scores tell in which problems a row is wrong
         return run_epoch(examples, rule, wrong, len(wrong), wrong[:0])[2]
     for i in wrong:
-        correct(examples, rule, i, np.intp(0), examples.labels[i] == 1)
+        correct(examples, rule, i, np.intp(0), rule.steps[0, examples.labels[i]], 0)
     return len(wrong)
 
 

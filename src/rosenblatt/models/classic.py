@@ -33,7 +33,8 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
 
     A row's score is s = w·x + b, and s > 0 predicts the positive class. On a mistake, a positive row adds
     `eta0`·x to w and `eta0` to b, and a negative row subtracts them. With more than two classes, each
-    learns against the rest. For accuracy on real data, use `Perceptron`.
+    learns against the rest, unless `multiclass` says otherwise. For accuracy on real data, use
+    `Perceptron`.
 
     Parameters
     ----------
@@ -46,6 +47,12 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
     ties : {"negative", "positive", "mistake"}, default="negative"
         A score of exactly 0 is a negative prediction, or a positive one (the unit fires at s ≥ 0), or always
         a mistake in training (as in Novikoff's proof) and negative afterwards.
+    multiclass : {"ovr", "argmax"}, default="ovr"
+        With more than two classes: each learns against the rest, or else the highest score is the prediction,
+        and a wrong row is added to its own class and subtracted from the predicted one. Of equal scores the
+        first wins. With `ties="mistake"`, a row's own class has to be strictly ahead.
+    average : bool, default=False
+        Return the mean of the weights after each visit, rather than the last ones. The run is the same.
     exact : bool, default=False
         Work in exact decimals, as by hand, so that 0.1 + 0.2 − 0.3 is a tie. If that might take more than 15
         digits, the fit warns and uses floating point.
@@ -59,7 +66,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
         Visit the rows in a new random order each epoch.
     fit_intercept : bool, default=True
     class_weight : dict or "balanced", optional
-        Multiplies the step. With more than two classes, a class's weight applies in its own problem only.
+        Multiplies the step. With more than two classes, a class's weight applies to its own rows only.
     n_jobs : int, optional
         Threads for a large matrix that is shuffled or has many classes; -1 uses every core. The weights do
         not depend on it.
@@ -106,6 +113,8 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
     max_iter: int = 1000
     tol: float | None = None
     ties: Ties = "negative"
+    multiclass: Literal["ovr", "argmax"] = "ovr"
+    average: bool = False
     exact: bool = False
     init: Literal["zeros", "normal"] = "zeros"
     init_scale: float = 0.01
@@ -126,7 +135,10 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
             "coef_init_": saved.optional(saved.floats("scores", "features")),
             "intercept_init_": saved.optional(saved.floats("scores")),
         },
-        training={"last_weights": ("_last", saved.optional(saved.weights()))},
+        training={
+            "last_weights": ("_last", saved.optional(saved.weights())),
+            "averaged_visits": ("_averaged_visits", saved.count()),
+        },
     )
 
     @property
@@ -185,7 +197,8 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
             self.coef_ = np.array(coef, self.coef_.dtype, order="C", ndmin=2)
         if intercept is not None:
             self.intercept_ = np.array(intercept, np.float64, ndmin=1)
-        self._last: Weights | None = None  # where training stands, if coef_ holds the pocket instead
+        self._last: Weights | None = None  # where training stands, if coef_ holds other weights
+        self._averaged_visits = 0
         if not (np.isfinite(self._weights().coef).all() and np.isfinite(self.intercept_).all()):
             raise InputError("coef_init and intercept_init must be finite numbers.")
 
@@ -193,7 +206,7 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
         super()._forget(dtype)
         start = Weights.zeros(self._n_scores, self.n_features_in_, dtype)
         self.coef_, self.intercept_, self._last = start.coef, start.intercept, None
-        self.exact_ = False
+        self.exact_, self._averaged_visits = False, 0
         if self.init == "normal":
             shape = (len(start.coef), 1 + self.n_features_in_)
             drawn = np.random.RandomState(self._seed).normal(0, self.init_scale, shape)
@@ -206,6 +219,12 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
         self.coef_ = wider.columns(self.coef_)
         self.coef_init_: Any = wider.columns(self.coef_init_)
         self._last = self._last and self._last.widened(wider)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.pocket and self.average:
+            both = Setting("pocket", True), " and ", Setting("average", True)
+            raise InputError(*both, " are two ways to choose the weights. Give one.")
 
     def _stopping(self, source: Source, rule: ClassicRule) -> Stopping:
         return Stopping(self.max_iter, source.shape[0], tol=self.tol)
@@ -221,16 +240,16 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
         return DecimalWeights(weights.coef, weights.intercept) if self.exact_ else weights
 
     def _rule(self, start: Weights, steps: np.ndarray, source: Source) -> ClassicRule:
-        settings = start, steps, self.fit_intercept, self.ties
+        settings, argmax = (start, steps, self.fit_intercept, self.ties), self.multiclass == "argmax"
         if self.exact:
-            if rule := DecimalRule.fitting(*settings, source.whole(), self.max_iter):
+            if rule := DecimalRule.fitting(*settings, argmax, source.whole(), self.max_iter):
                 return rule
             source.require_finite()
             warn_caller(
                 "These numbers have too many digits for exact decimals, so the run is in floating point.",
                 UserWarning,
             )
-        return ClassicRule(*settings)
+        return ClassicRule(*settings, argmax=argmax)
 
     def _learn(self, source: Source, train: Train) -> Run:
         start = self._last or self._weights()
@@ -245,25 +264,29 @@ class ClassicPerceptron(LinearClassifier, RuleClassifier):
             if self.pocket
             else None
         )
+        if self.average:
+            rule.keep_average(self._weights(), self._averaged_visits)
         run = train(rule, pocket) if pocket else train(rule)
         last = rule.weights().require_finite()
         self.coef_init_, self.intercept_init_ = start.coef, start.intercept
-        self._last = Weights(last.coef, last.intercept) if pocket else None
+        self._last = Weights(last.coef, last.intercept) if pocket or self.average else None
+        self._averaged_visits = round(rule.state.visits.item()) if self.average else 0
         self.pocket_interval_ = pocket.interval if pocket else None
-        self._adopt(pocket.best if pocket else last)
+        if pocket and not (run.stop_reason == "clean_epoch" and self._n_scores == 1):  # which leaves no tie
+            last = pocket.best
+        self._adopt(rule.average() if self.average else last)
         return run
 
     def _learn_row(self, block: Block) -> Counts | None:
-        if self.pocket or self.exact or self.exact_ or self._last is not None:
+        if self.pocket or self.average or self.exact or self.exact_ or self._last is not None:
             return None
         start = self._weights()
         start = Weights(
             start.coef.astype(np.promote_types(start.coef.dtype, block.matrix.dtype), copy=False),
             start.intercept,
         )
-        rule = ClassicRule(
-            start, signed_steps(self.eta0, self._target(block).weights), self.fit_intercept, self.ties
-        )
+        steps = signed_steps(self.eta0, self._target(block).weights)
+        rule = ClassicRule(start, steps, self.fit_intercept, self.ties, argmax=self.multiclass == "argmax")
         tally, scores = rule.visit_alone(rule.prepare(block))
         self.coef_init_, self.intercept_init_, self.pocket_interval_ = start.coef, start.intercept, None
         self.coef_, self.intercept_ = rule.state.weights, rule.state.biases

@@ -43,6 +43,10 @@ def _from_format_2(contents: dict[str, Any]) -> None:
         contents["settings"]["monotonic_cst"] = None
         if contents.get("training"):
             contents["training"]["directions"] = None
+    if contents["estimator"] == "ClassicPerceptron":
+        contents["settings"] |= {"multiclass": "ovr", "average": False}
+        if contents.get("training"):
+            contents["training"]["averaged_visits"] = 0
     if contents["estimator"] == "Perceptron" and contents.get("training"):
         contents["training"]["tails"] = None
     if contents["estimator"] == "AssociationPerceptron":  # its line saw every value as it was

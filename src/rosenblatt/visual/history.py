@@ -21,6 +21,7 @@ from rosenblatt.visual.drawing.canvas import (
 )
 from rosenblatt.visual.drawing.palette import COLOURS
 from rosenblatt.visual.drawing.points import estimator_of
+from rosenblatt.visual.narration import RuleSettings
 
 MOST_STEPS = 400
 
@@ -81,7 +82,8 @@ def plot_history(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def against_rest_note(estimator: Any) -> str:
-    if isinstance(estimator, ClassicPerceptron | MultiStartPerceptron) and len(estimator.classes_) > 2:
+    is_classic = isinstance(estimator, ClassicPerceptron | MultiStartPerceptron)
+    if is_classic and len(estimator.classes_) > 2 and RuleSettings.of(estimator).multiclass == "ovr":
         return "A row counts as a mistake if any class's line against the rest gets it wrong."
     return ""
 

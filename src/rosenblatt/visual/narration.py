@@ -55,6 +55,7 @@ class RuleSettings:
     ties: str = "negative"
     standardize: bool = False
     fit_intercept: bool = True
+    multiclass: str = "ovr"
     average: bool = True
     pocket: bool = False
     penalty: str | None = None

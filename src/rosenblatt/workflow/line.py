@@ -23,7 +23,7 @@ def describe_line(
     The line: "albatross" where 3*kg - 2*"wing span" + 0 > 0, and otherwise "owl".
     """
     rows = zip(model.coef_[:MOST_LINES], model.intercept_, strict=False)
-    sums = [_sum(coef, bias, features, model.exact_) for coef, bias in rows]
+    sums = [_sum(coef, bias, features, model.exact_ and not model.average) for coef, bias in rows]
     if len(classes) == 2:
         above = f"{'>=' if fires_at_zero(model) else '>'} {figure(threshold)}"
         return [
@@ -31,7 +31,8 @@ def describe_line(
         ]
     lines = [f"  {quoted(name)}: {own}" for name, own in zip(classes, sums, strict=False)]
     more = [f"  and {len(classes) - len(lines):,} more"] * (len(classes) > len(lines))
-    return ["The score of each class against the rest:", *lines, *more]
+    how = ", of which the highest wins" if model.multiclass == "argmax" else " against the rest"
+    return [f"The score of each class{how}:", *lines, *more]
 
 
 def figure(value: float, exact: bool = False) -> str:

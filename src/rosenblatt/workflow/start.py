@@ -20,7 +20,7 @@ class Start:
 
     @classmethod
     def of(cls, given: Any, features: Sequence[str], n_classes: int) -> Self:
-        """One list of numbers serves for every class against the rest, or there is a list for each."""
+        """One list of numbers serves for every class, or there is a list for each."""
         try:
             weights = np.array(given, np.float64, ndmin=2)
         except (TypeError, ValueError):

@@ -30,7 +30,7 @@ def animate(
     seed: Seed = 0,
 ) -> None:
     """Watch the perceptron learn a table, update by update."""
-    from rosenblatt.messages import quoted
+    from rosenblatt.messages import listed, quoted
     from rosenblatt.tables.infer.labelled import read_labelled
     from rosenblatt.tables.read.pieces import files_of
     from rosenblatt.visual.animation import replay
@@ -48,11 +48,13 @@ def animate(
             table, model=estimator, positive=positive, start=start, max_updates=max_updates, callback=progress
         )
         animation.save(output, speed=speed, callback=progress)
-    negative, chosen = map(quoted, animation.points.class_names)
-    terminal.say(f"Target {quoted(table.schema.target.name)}: {chosen} (positive) against {negative}.")
-    if positive is None and len(table.classes().names) > 2:
+    names = animation.points.class_names
+    sides = f"{quoted(names[1])} (positive) against {quoted(names[0])}" if len(names) == 2 else listed(names)
+    terminal.say(f"Target {quoted(table.schema.target.name)}: {sides}.")
+    if positive is None and len(table.classes().names) > len(names):
         terminal.notice(
-            "A line divides two sides. Choose another class to set against the rest with --positive."
+            "A line divides two sides. Choose another class to set against the rest with --positive, "
+            "or watch them all with --multiclass argmax."
         )
     terminal.say(f"{animation.outcome}. {animation.thinning}".strip())
     if cycle := animation.recorder.cycle:

@@ -11,6 +11,7 @@ ENTRY = Entry(
         **shared(
             "max_iter",
             "shuffle",
+            "average",
             "fit_intercept",
             "class_weight",
             "n_jobs",
@@ -24,6 +25,9 @@ ENTRY = Entry(
             one_of("negative", "positive", "mistake"),
             "A score of 0 is negative, positive, or a mistake.",
             "HOW",
+        ),
+        "multiclass": Parameter(
+            one_of("ovr", "argmax"), "Each class against the rest (ovr), or argmax.", "HOW"
         ),
         "exact": Parameter(BOOLEAN, "Work in exact decimals, as by hand."),
         "init": Parameter(one_of("zeros", "normal"), "Start from zeros, or from normal draws.", "HOW"),

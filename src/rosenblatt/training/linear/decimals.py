@@ -29,7 +29,14 @@ class DecimalRule(ClassicRule):
 
     @classmethod
     def fitting(
-        cls, start: Weights, steps: np.ndarray, fit_intercept: bool, ties: Ties, block: Block, epochs: int
+        cls,
+        start: Weights,
+        steps: np.ndarray,
+        fit_intercept: bool,
+        ties: Ties,
+        argmax: bool,
+        block: Block,
+        epochs: int,
     ) -> Self | None:
         """The rule, unless so many epochs over `block` might need more digits than a float holds."""
         steps = np.vectorize(lambda step: float(f"{step:.{MOST_DIGITS}g}"))(steps)  # 3 × 0.1 is 0.3
@@ -40,11 +47,11 @@ class DecimalRule(ClassicRule):
         if of_x + of_w > MOST_PLACES:
             return None
         x_scale, w_scale = 10.0**of_x, 10.0**of_w
-        largest = _largest_score(start, abs(steps).max() * row_weights.max(), block.matrix, epochs)
+        largest = _largest_score(start, abs(steps).max() * row_weights.max(), block.matrix, epochs, argmax)
         if not largest * x_scale * w_scale * (block.matrix.shape[1] + 2) < 10**MOST_DIGITS:
             return None
         whole = Weights(_whole(start.coef, w_scale), _whole(start.intercept, x_scale * w_scale))
-        rule = cls(whole, _whole(steps, 10.0 ** (of_w - of_x - of_rows)), fit_intercept, ties)
+        rule = cls(whole, _whole(steps, 10.0 ** (of_w - of_x - of_rows)), fit_intercept, ties, argmax=argmax)
         rule.state = rule.state._replace(bias_input=fit_intercept * x_scale**2)
         rule.x_scale, rule.w_scale, rule._row_weight_scale = x_scale, w_scale, 10.0**of_rows
         return rule
@@ -53,6 +60,9 @@ class DecimalRule(ClassicRule):
         block = super().prepare(block, rows)
         weights = None if block.weights is None else _whole(block.weights, self._row_weight_scale)
         return replace(block, matrix=np.rint(block.matrix * self.x_scale), weights=weights)
+
+    def scales(self) -> np.ndarray:
+        return self.w_scale * np.r_[super().scales()[:-1], self.x_scale]
 
     def weights(self) -> Weights:
         state = self.state
@@ -72,13 +82,15 @@ def _whole(values: np.ndarray, scale: float) -> np.ndarray:
     return np.rint(values.astype(np.float64) * scale)
 
 
-def _largest_score(start: Weights, step: float, matrix: Matrix, epochs: int) -> float:
+def _largest_score(start: Weights, step: float, matrix: Matrix, epochs: int, argmax: bool) -> float:
     """A bound on every sum in the run.
 
     As in Novikoff's proof, a mistake adds at most (step·‖x‖)² to ‖w‖². A fixed b adds 2·step·|b| to that.
+    Under `argmax` it moves two classes, and w is all their weights together.
     """
     with np.errstate(over="ignore"):
         length = np.sqrt(row_norms(matrix, squared=True).max() + 1.0)
         growth = np.square(step * length) + 2 * step * abs(start.intercept).max()
-        first = np.square(np.c_[start.coef, start.intercept]).sum(axis=1).max()
+        squares = np.square(np.c_[start.coef, start.intercept]).sum(axis=1)
+        first, growth = (squares.sum(), 2 * growth) if argmax else (squares.max(), growth)
         return float(length * np.sqrt(first + float(epochs) * matrix.shape[0] * growth))

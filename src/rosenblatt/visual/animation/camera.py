@@ -11,21 +11,31 @@ from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.drawing.projection import (
     Plane,
     column_plane,
+    fitted_plane,
     remaining_direction,
     turning_plane,
     unexplained,
 )
+from rosenblatt.workflow.effects.permutation import centred
 
 FARTHEST_LINE = 2.6  # from the middle of the rows, in their extent. Any further would leave them too small.
 MOST_STRETCH = 4.0
+_SCORE_AXES = "main direction of the final scores", "second direction"
 
 
 class Camera:
-    """Up to two columns are drawn as they are. With more, the view turns so that the line stays true."""
+    """Up to two columns are drawn as they are. With more, the view turns so that the line stays true.
+
+    No view is true for many classes, so those get a fixed one, in which the final scores differ most.
+    """
 
     def __init__(self, points: Points, shots: Sequence[Shot]) -> None:
         self._points = points
         self._fixed = column_plane(points) if len(points.feature_names) <= 2 else None
+        if self._fixed is None and len(points.class_names) > 2:
+            scores = centred(shots[-1].weights.scores(points.matrix))
+            directions = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)[0][:, :2]
+            self._fixed = fitted_plane(points, directions * np.sqrt(len(points)), _SCORE_AXES)
         self._views: dict[Shot, Weights] = {}
         if self._fixed is None:
             self._across = self._scores(shots[-1].weights)
@@ -59,7 +69,7 @@ class Camera:
         for shot, following in zip(shots, [*shots[1:], None], strict=True):
             plane = self.plane(shot)
             corners += [*Box.around(plane.xy).corners]
-            if following is None or following.phase != "turn":  # a line at rest
+            if len(shot.weights.coef) == 1 and (following is None or following.phase != "turn"):  # at rest
                 lines.append(plane.restrict(shot.weights))
         rows = Box(np.min(corners, axis=0), np.max(corners, axis=0))
         for line in lines:

@@ -24,7 +24,7 @@ from rosenblatt.visual.animation.encoders import find_ffmpeg, write_gif, write_m
 from rosenblatt.visual.animation.stage import Stage
 from rosenblatt.visual.animation.storyboard import TICK, Shot, stills, storyboard
 from rosenblatt.visual.drawing.points import Points, read_points
-from rosenblatt.visual.narration import thinning_note
+from rosenblatt.visual.narration import RuleSettings, thinning_note
 from rosenblatt.visual.page import in_frame
 from rosenblatt.visual.report import player_page
 from rosenblatt.workflow.start import check_takes_start, replay_arguments
@@ -46,7 +46,7 @@ class Animation:
     Attributes
     ----------
     model
-        The fitted estimator. It knows the negative class as 0 and the positive one as 1.
+        The fitted estimator. It knows the classes by position, and the positive one of two as 1.
     recorder : Recorder
     """
 
@@ -149,7 +149,7 @@ def animate(
         It is copied, and the copy is trained afresh. A fitted one starts where its own fit did.
     positive : label, optional
         The class that w points to. With more than two classes it learns against the rest, and defaults
-        to the first.
+        to the first. Without it, `multiclass="argmax"` shows all the classes at once.
     start : list of float, optional
         The classic rule's first weights, with the bias last.
     max_updates : int, default=30
@@ -172,13 +172,17 @@ def animate(
     if not 2 <= max_updates <= MOST_UPDATES:
         raise InputError(f"An animation shows from 2 to {MOST_UPDATES} updates, not {max_updates:,}.")
     check_takes_start(estimator, start)
-    points, recorder = _two_classes(X, y, positive, feature_names), Recorder(max_updates, repeats=False)
+    points, recorder = _points(X, y, positive, feature_names), Recorder(max_updates, repeats=False)
+    if len(points.class_names) > 2 and RuleSettings.of(estimator).multiclass != "argmax":
+        points = points.against_rest(0)
     first = replay_arguments(
         estimator if model is None else model, start, points.feature_names, points.class_names
     )
     if isinstance(weights := getattr(estimator, "class_weight", None), dict):
         labels = Labels(tuple(points.class_names))
-        by_class = weights_of_classes(weights, labels, np.bincount(points.labels, minlength=2))
+        by_class = weights_of_classes(
+            weights, labels, np.bincount(points.labels, minlength=len(labels.names))
+        )
         estimator.class_weight = dict(enumerate(np.asarray(by_class).tolist()))
     with warnings.catch_warnings():
         # The last frame says how the run ended.
@@ -194,7 +198,7 @@ def animate(
     return Animation(estimator, recorder, points)
 
 
-def _two_classes(X: Any, y: Any, positive: Any, feature_names: Sequence[str] | None) -> Points:
+def _points(X: Any, y: Any, positive: Any, feature_names: Sequence[str] | None) -> Points:
     if y is None and not isinstance(X, Dataset):
         encoded = encode_for_training(X if isinstance(X, Labelled) else read_labelled(X), positive)
         points = Points(encoded.X, encoded.y, encoded.encoding.feature_names, encoded.labels.names)
@@ -203,6 +207,4 @@ def _two_classes(X: Any, y: Any, positive: Any, feature_names: Sequence[str] | N
         points = read_points(X, y, feature_names)
     if len(points.class_names) < 2:
         raise InputError("Training needs at least two classes, but y has only one.")
-    if positive is not None:
-        return points.against_rest(points.class_position(positive))
-    return points.against_rest(1 if len(points.class_names) == 2 else 0)
+    return points if positive is None else points.against_rest(points.class_position(positive))

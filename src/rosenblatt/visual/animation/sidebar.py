@@ -12,15 +12,16 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from rosenblatt.predictors.line import Weights
-from rosenblatt.visual.animation.storyboard import Shot
-from rosenblatt.visual.drawing.canvas import number, vector
+from rosenblatt.visual.animation.storyboard import Shot, rival_of
+from rosenblatt.visual.drawing.canvas import number, shortened, vector
 from rosenblatt.visual.drawing.fonts import as_typed
-from rosenblatt.visual.drawing.palette import FAINT, INK, MUTED, PAPER
+from rosenblatt.visual.drawing.palette import FAINT, INK, MUTED, PAPER, look
+from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.drawing.projection import Plane
 
 LEFT = 0.665
 OLD = "#a4aab5"
-MOST_ENTRIES, DIGITS = 4, 4
+MOST_ENTRIES, MOST_CLASSES, DIGITS = 4, 5, 4
 _LANE = 15  # pixels between arrows that would otherwise hide each other
 
 
@@ -59,12 +60,21 @@ def arrow(ax: Axes, width: float, colour: str = INK, **style: Any) -> FancyArrow
     return patch
 
 
-class Sidebar:
-    def __init__(self, figure: Figure, title: str) -> None:
-        self._counters = []
+class Counters:
+    def __init__(self, figure: Figure) -> None:
+        self.captions = []
         for name, left, room in (("step", 0, 0.115), ("epoch", 0.125, 0.08), ("mistakes", 0.215, 0.11)):
             Caption(figure, LEFT + left, 0.865, 10, color=MUTED).say(name)
-            self._counters.append(Caption(figure, LEFT + left, 0.815, 13, room, fontweight="bold"))
+            self.captions.append(Caption(figure, LEFT + left, 0.815, 13, room, fontweight="bold"))
+
+    def show(self, shot: Shot) -> None:
+        for caption, count in zip(self.captions, shot.counters, strict=True):
+            caption.say(f"{count:,}")
+
+
+class Sidebar:
+    def __init__(self, figure: Figure, title: str) -> None:
+        self._counters = Counters(figure)
         self._ax = ax = figure.add_axes((LEFT, 0.335, 0.315, 0.45), xticks=[], yticks=[], facecolor=PAPER)
         ax.spines[:].set_color(FAINT)
         ax.set(xlim=np.array([-0.5, 0.5]) * ax.bbox.width, ylim=np.array([-0.47, 0.53]) * ax.bbox.height)
@@ -78,14 +88,20 @@ class Sidebar:
             figure.add_artist(swatch)
         self._sums = [Caption(figure, LEFT + 0.027, y, 10.5, 0.295) for y in heights]
         self._x, self._rule = (Caption(figure, LEFT + 0.027, y, 10.5, 0.295) for y in (0.237, 0.189))
-        self.moving = [*self.arrows, *self._swatches, *self._sums, self._x, self._rule, *self._counters]
+        self.moving = [
+            *self.arrows,
+            *self._swatches,
+            *self._sums,
+            self._x,
+            self._rule,
+            *self._counters.captions,
+        ]
 
     def show(self, shot: Shot, x: np.ndarray | None, plane: Plane, stretch: np.ndarray, colour: str) -> None:
         """`x` is the update's row. `stretch`, the plane's units per pixel, keeps sums and right angles."""
         self._x.say("" if x is None else _vector("x", x))
         self._rule.say(shot.rule)
-        for caption, count in zip(self._counters, shot.counters, strict=True):
-            caption.say(f"{count:,}")
+        self._counters.show(shot)
         before, after = (shot.update.before, shot.update.after) if shot.update else (shot.weights,) * 2
         change = Weights(after.coef - before.coef, after.intercept - before.intercept)
         sums = _spelled("w", "b", before), _spelled("Δw", "Δb", change), _spelled("new w", "b", after)
@@ -118,6 +134,40 @@ class Sidebar:
             np.array([old, old + added * (new - old)]) + lane,
             np.array([zero, now]) - lane,
         ]
+
+
+class Scoreboard:
+    """For many classes: each one's weights, and its score for the row. Those that change always show."""
+
+    def __init__(self, figure: Figure, points: Points) -> None:
+        self._counters, self._points = Counters(figure), points
+        self._x = Caption(figure, LEFT, 0.735, 11, 0.32)
+        heights = 0.65 - 0.115 * np.arange(min(len(points.class_names), MOST_CLASSES))
+        self._lines = [
+            (
+                Caption(figure, LEFT, y, 11.5, 0.32, fontweight="bold"),
+                Caption(figure, LEFT, y - 0.045, 10.5, 0.32),
+            )
+            for y in heights
+        ]
+        self.moving = [*self._counters.captions, self._x, *(own for pair in self._lines for own in pair)]
+
+    def show(self, shot: Shot, x: np.ndarray | None, *_: Any) -> None:
+        self._counters.show(shot)
+        self._x.say("" if x is None else _vector("x", x))
+        names, weights, moves = shortened(self._points.class_names, 20), shot.weights, {}
+        if update := shot.update:
+            label, weights = (
+                int(self._points.labels[update.row]),
+                update.after if shot.phase == "turn" else update.before,
+            )
+            moves = {label: "add the row", rival_of(update, label): "subtract the row"}
+        shown = sorted(list(dict.fromkeys([*moves, *range(len(names))]))[: len(self._lines)])
+        for k, (title, sums) in zip(shown, self._lines, strict=True):
+            score = "" if x is None else f": s = {number(weights.coef[k] @ x + weights.intercept[k], DIGITS)}"
+            title.say(names[k] + score + (f"  ← {moves[k]}" if k in moves and shot.phase == "add" else ""))
+            title.set_color(look(k).colour)
+            sums.say(_spelled("w", "b", Weights(weights.coef[[k]], weights.intercept[[k]])))
 
 
 def _flattened(vectors: np.ndarray) -> np.ndarray:

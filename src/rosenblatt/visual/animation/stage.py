@@ -11,13 +11,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from rosenblatt.predictors.line import Weights
 from rosenblatt.training.recording import Recorder
 from rosenblatt.visual import narration
 from rosenblatt.visual.animation.camera import Camera
-from rosenblatt.visual.animation.sidebar import LEFT, Caption, Sidebar, arrow
+from rosenblatt.visual.animation.sidebar import LEFT, Caption, Scoreboard, Sidebar, arrow
 from rosenblatt.visual.animation.storyboard import Shot
 from rosenblatt.visual.drawing import marks
 from rosenblatt.visual.drawing.canvas import head, new_figure, styled
+from rosenblatt.visual.drawing.geometry import Box
 from rosenblatt.visual.drawing.palette import INK, MUTED, ON_LIGHT, look
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.drawing.projection import Plane
@@ -25,6 +27,7 @@ from rosenblatt.visual.narration import RuleSettings
 
 SIZE = (9.6, 5.4)
 _TURNING = "The view turns with w, so that the line is always the true one."
+_FLATTENED = "A flattened view, so its regions are rough. Rings mark the rows that are really wrong."
 _OLD_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 1.4, "linestyle": "--"}
 _NOWHERE = np.empty((0, 2))
 
@@ -35,13 +38,16 @@ class Stage:
     def __init__(self, points: Points, shots: Sequence[Shot], model: Any, recorder: Recorder) -> None:
         self._drawn = points.sample(keep=[shot.update.row for shot in shots if shot.update])
         self._points, self._model, self._recorder = points.take(self._drawn), model, recorder
+        self._has_one_line = len(points.class_names) == 2
         self._camera = Camera(self._points, shots)
         self.figure = new_figure(*SIZE)
         self.ax = styled(self.figure.add_subplot())
         plane = self._camera.plane(shots[0])
         notes = (
             narration.thinning_note(recorder, recorder.updates),
-            narration.pivot_note(points, model) if plane.of_columns else _TURNING,
+            (narration.pivot_note(points, model) if plane.of_columns else _TURNING)
+            if self._has_one_line
+            else _FLATTENED * (not plane.of_columns),
             marks.sample_note(len(self._drawn), len(points)),
         )
         true_angles = self._lay_out(plane, " ".join(notes))
@@ -50,7 +56,10 @@ class Stage:
         self._headline = Caption(self.figure, 0.016, 0.94, 15, 0.97, fontweight="bold")
         self._remark = Caption(self.figure, 0.016, 0.022, 11, 0.97, gid="remark")
         seen = ", stretched like the axes" if plane.of_columns else ", in the plane of w and Δw"
-        self.sidebar = Sidebar(self.figure, "The weights" + ("" if true_angles else seen))
+        title = "The weights" + ("" if true_angles else seen)
+        self.sidebar: Any = (
+            Sidebar(self.figure, title) if self._has_one_line else Scoreboard(self.figure, points)
+        )
         self._moving = [*self._add_marks(plane), *self.sidebar.moving, self._headline, self._remark]
         self._canvas = cast(FigureCanvasAgg, self.figure.canvas)
         self._words: list[str] = []
@@ -82,8 +91,8 @@ class Stage:
 
     def _add_marks(self, plane: Plane) -> list[Artist]:
         ax, still = self.ax, self.ax.get_children()
-        self._regions = marks.draw_regions(ax, [_NOWHERE] * 2)
-        self._rows = marks.draw_rows(ax, plane.xy, self._points.labels, 2)
+        self._regions = marks.draw_regions(ax, [_NOWHERE] * len(self._points.class_names))
+        self._rows = marks.draw_rows(ax, plane.xy, self._points.labels, len(self._points.class_names))
         (self._old_line,) = ax.plot([], [], zorder=1, **_OLD_LINE)
         (self._line,) = ax.plot([], [], color=INK, linewidth=2.2, zorder=3.5, gid="boundary")
         self._rings = marks.draw_rings(ax, _NOWHERE, len(self._drawn))
@@ -132,7 +141,11 @@ class Stage:
     def _remark_on(self, shot: Shot, plane: Plane) -> str:
         """How the rows stand, and whatever would be puzzling about the line."""
         update, box, line = shot.update, self._camera.box, plane.restrict(shot.weights)
-        puzzle = narration.absence_note(shot.weights, line, box, self._points.class_names)
+        puzzle = (
+            narration.absence_note(shot.weights, line, box, self._points.class_names)
+            if self._has_one_line
+            else ""
+        )
         if update is None:
             cycle = str(self._recorder.cycle or "") if shot.phase == "end" else ""
             count = cycle or f"At the {shot.phase}: {self._standing(shot)}."
@@ -140,7 +153,7 @@ class Stage:
             count = f"Before update {update.number:,}: {self._standing(shot)}."
         else:
             count = f"After update {update.number:,}: {self._standing(replace(shot, weights=update.after))}."
-            if plane.of_columns and not puzzle:
+            if self._has_one_line and plane.of_columns and not puzzle:
                 old, new = plane.restrict(update.before), plane.restrict(update.after)
                 puzzle = narration.stillness_note(old, new, box)
         return f"{count} {puzzle}".strip()
@@ -160,7 +173,7 @@ class Stage:
             self._row.set(color=colour, marker=marker)
             self._row_vector.set_positions((0, 0), tuple(chosen[0]))
             self._row_vector.set_color(colour)
-        elif shot.phase == "end":
+        if shot.phase == "end" or not (self._has_one_line or plane.of_columns):
             ringed = plane.xy[self._standing(shot).mistaken]
         self._row_vector.set_visible(self._shows_row_vector and shot.added > 0 and bool(chosen.any()))
         self._row.set_data(chosen.T)
@@ -171,8 +184,8 @@ class Stage:
         box, line = self._camera.box, plane.restrict(shot.weights)
         normal = line.coef[0]
         self._regions.set_verts(box.regions(line))
-        ends = box.segment(normal, line.intercept[0])
-        self._line.set_data(ends.T)
+        ends = box.segment(normal, line.intercept[0]) if self._has_one_line else _NOWHERE
+        self._line.set_data(_borders(box, line).T)
         self._normal.set_visible(bool(len(ends)))
         if len(ends):
             # Near an end, where rows are few, and always the same end, so that it does not jump.
@@ -182,5 +195,11 @@ class Stage:
         # In a view that turns, the old line would no longer be the true one.
         self._old_line.set_visible(shot.phase == "turn" and plane.of_columns)
         if shot.update:
-            old = plane.restrict(shot.update.before)
-            self._old_line.set_data(box.segment(old.coef[0], old.intercept[0]).T)
+            self._old_line.set_data(_borders(box, plane.restrict(shot.update.before)).T)
+
+
+def _borders(box: Box, weights: Weights) -> np.ndarray:
+    """The ends of the segments, with NaN between one and the next."""
+    if len(weights.coef) == 1:
+        return box.segment(weights.coef[0], weights.intercept[0])
+    return np.vstack([_NOWHERE, *(np.r_[ends, [[np.nan] * 2]] for ends in box.borders(weights))])

@@ -13,6 +13,7 @@ from rosenblatt.training.recording import Recorder, WeightUpdate
 from rosenblatt.visual.drawing.canvas import number, share, shortened
 from rosenblatt.visual.drawing.points import Points
 from rosenblatt.visual.narration import RuleSettings, signed_step, step_rule, tie_rule
+from rosenblatt.workflow.effects.permutation import centred
 
 TICK = 0.04  # seconds: every frame lasts a whole number of these
 SLOW_UPDATES = 3  # the first few leave time to read
@@ -53,8 +54,9 @@ def _outcome(model: Any, recorder: Recorder, accuracy: float) -> str:
     if model.stop_reason_ == "clean_epoch" and accuracy == 1:
         return f"Every row is right, after {counted(recorder.n_updates, 'update')}"
     chosen = ""
-    if RuleSettings.of(model).average and not np.allclose(model.coef_, recorder.last.coef, atol=0):
-        chosen = "the best weights get " if RuleSettings.of(model).pocket else "the averaged weights get "
+    settings = RuleSettings.of(model)
+    if (settings.average or settings.pocket) and not np.allclose(model.coef_, recorder.last.coef, atol=0):
+        chosen = "the best weights get " if settings.pocket else "the averaged weights get "
     where = " in a cycle" if recorder.cycle else ""
     return f"Stopped{where} after {counted(recorder.n_epochs, 'epoch')}: {chosen}{share(accuracy)} right"
 
@@ -62,19 +64,26 @@ def _outcome(model: Any, recorder: Recorder, accuracy: float) -> str:
 def _update_shots(update: WeightUpdate, points: Points, model: Any, slow: bool) -> Iterator[Shot]:
     label, x = int(points.labels[update.row]), points.row(update.row).astype(float)
     counters = update.visit, update.epoch, update.mistakes
-    name = shortened(points.class_names, 28)[label]
-    row = f"Row {update.row + 1:,} ({name if name[:1].isalpha() else 'class ' + name})"
-    row += f" {_fault(update, points, model)}"
+    names = [name if name[:1].isalpha() else f"class {name}" for name in shortened(points.class_names, 28)]
+    rival = rival_of(update, label) if len(names) > 2 else None
+    fault = (
+        _fault(update, points, model)
+        if rival is None
+        else _loss_to(names[rival], update.scores[[label, rival]])
+    )
+    row, own = f"Row {update.row + 1:,} ({names[label]}) {fault}", 0 if rival is None else label
     wrong = Shot("wrong", 35 if slow else 10, update.before, row, counters, update)
     yield wrong
 
-    times = number(abs(signed_step(update, x)))
+    times = number(abs(signed_step(update, x, own)))
     it = "it" if times == "1" else f"{times}·x"
     if RuleSettings.of(model).standardize:
         it = "it, scaled,"
     action = f"add {it} to w" if label else f"subtract {it} from w"
+    if rival is not None:
+        action = f"add {it} to {names[label]}, and subtract it from {names[rival]}"
     adding = replace(
-        wrong, phase="add", ticks=2, headline=f"{row}: {action}", rule=step_rule(update, x, model)
+        wrong, phase="add", ticks=2, headline=f"{row}: {action}", rule=step_rule(update, x, model, own)
     )
     yield from (replace(adding, added=part) for part in ((0.25, 0.5, 0.75) if slow else ()))
     yield replace(adding, added=1.0, ticks=28 if slow else 8)
@@ -83,6 +92,15 @@ def _update_shots(update: WeightUpdate, points: Points, model: Any, slow: bool) 
     for part in _even_turn(update, points, 10 if slow else 5):
         yield replace(turning, weights=update.before.towards(update.after, part))
     yield replace(turning, weights=update.after, ticks=22 if slow else 6)
+
+
+def rival_of(update: WeightUpdate, label: int) -> int:
+    """Among many classes, the other one with the highest score."""
+    return int(np.where(np.arange(len(update.scores)) == label, -np.inf, update.scores).argmax())
+
+
+def _loss_to(rival: str, scores: np.ndarray) -> str:
+    return f"{'ties with' if scores[0] == scores[1] else 'is taken for'} {rival}"
 
 
 def _fault(update: WeightUpdate, points: Points, model: Any) -> str:
@@ -101,7 +119,8 @@ def _even_turn(update: WeightUpdate, points: Points, count: int) -> np.ndarray:
     """
     rows = points.matrix[:: len(points) // 1000 + 1]
     old, new = (
-        rows @ each.coef[0].astype(float) + each.intercept[0] for each in (update.before, update.after)
+        centred(rows @ each.coef.T.astype(float) + each.intercept).ravel()
+        for each in (update.before, update.after)
     )
     old_length, new_length = np.linalg.norm(old), np.linalg.norm(new)
     if not (update.before.coef.any() and old_length and new_length):

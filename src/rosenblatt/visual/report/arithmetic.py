@@ -137,7 +137,7 @@ def _fault_of_many(update: WeightUpdate, label: int, names: list[str], model: An
     leads = "leads with" if (update.scores == update.scores[label]).sum() == 1 else "ties for the lead at"
     if update.doubt is not None:
         return f". That class {leads} {own}{_why_anyway(update, update.doubt)}"
-    if RuleSettings.of(model).margin is not None:
+    if RuleSettings.of(model).margin is not None or RuleSettings.of(model).multiclass == "argmax":
         return f". That class scores {own}, but so does another, and a tie counts as a mistake"
     firing = "0 or more" if fires_at_zero(model) else "above 0"
     return f". That class {leads} {own}, but it alone should score {firing}"

@@ -209,8 +209,9 @@ def _ending(run: Recording, scorer: Scorer, state: int) -> dict[str, Any]:
     assert scorer.weights is not None
     which = "last weights"
     if not np.allclose(estimator.coef_, recorder.last.coef, atol=0):
-        which = "best weights seen" if RuleSettings.of(estimator).pocket else "averaged weights"
-        if not RuleSettings.of(estimator).average or estimator.stop_reason_ == "clean_epoch":
+        settings = RuleSettings.of(estimator)
+        which = "best weights seen" if settings.pocket else "averaged weights"
+        if settings.margin is not None and (not settings.average or estimator.stop_reason_ == "clean_epoch"):
             which = "last weights, scaled to fit the probabilities"
     threshold: Any = run.model.threshold if isinstance(run.model, TableModel) else 0
     if np.any(threshold):

@@ -183,6 +183,10 @@ def _lay_out_witness(found: Checked, result: Separability) -> Layout:
 
 
 def _lay_out_many(found: Checked) -> Layout:
+    if found.family == "multinomial" and (joint := found.verdict.result) is not None:
+        outcome = "converges" if joint.separable else "cannot put every row's own class strictly ahead"
+        yield ""
+        yield f"On these rows and terms, the perceptron's argmax rule {outcome}."
     yield ""
     yield "In detail, two sides at a time. These do not decide the verdict above."
     rows = [_table_row(each) for each in found.comparisons]

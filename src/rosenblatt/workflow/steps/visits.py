@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from rosenblatt.errors import InputError
+from rosenblatt.kernels.classic import ClassicState
 from rosenblatt.kernels.scores import fill_scores
 from rosenblatt.matrices import read_only
 from rosenblatt.messages import Message, Setting, override
@@ -116,9 +117,8 @@ def _watch(
     state, problems = rule.state, len(drift)
     scores, history = _run(rule, block)
     x = block.matrix.toarray() if sparse.issparse(block.matrix) else block.matrix
-    positive = block.labels[:, None] == np.arange(problems) + (problems == 1)
-    mistake = np.where(scores == 0, np.take(state.zero_is_wrong, positive), (scores > 0) != positive)
-    steps = state.steps[np.arange(problems), positive.astype(int)] * mistake
+    steps, side = (_argmax_steps if state.argmax else _steps_against_the_rest)(state, scores, block.labels)
+    mistake = steps != 0
     if block.weights is not None:
         steps *= block.weights[:, None]
     # Not the difference of the weights, which would show their rounding. Adding 0 turns −0 into 0.
@@ -130,14 +130,15 @@ def _watch(
     drifts = np.cumsum(np.concatenate([drift[None], slips]), axis=0)
     drift[:] = drifts[-1]
     doubt = drifts[:-1] + eps * (x.shape[1] + 2) * abs(history[:-1])
-    near_zero = abs(scores) <= (doubt * np.c_[abs(x), np.ones(len(x))][:, None]).sum(axis=2)
+    doubt = (doubt * np.c_[abs(x), np.ones(len(x))][:, None]).sum(axis=2)
 
-    x_scale, scales = 1.0, np.ones(x.shape[1] + 1)
+    x_scale, scales = 1.0, rule.scales()
     if isinstance(rule, DecimalRule):
-        x_scale, near_zero = rule.x_scale, scores == 0
-        scales *= rule.w_scale
-        scales[-1] *= x_scale
-    fires = np.where(scores == 0, not state.zero_is_wrong[1], scores > 0)
+        x_scale, doubt = rule.x_scale, 0 * doubt
+    near_zero = abs(scores) <= doubt
+    if state.argmax:  # what decides is a tie for the lead
+        leads = scores + doubt >= (scores - doubt).max(axis=1, keepdims=True)
+        near_zero = leads & (leads.sum(axis=1, keepdims=True) > 1)
 
     def each(values: np.ndarray) -> np.ndarray:
         return np.repeat(values, problems, axis=0)
@@ -151,11 +152,34 @@ def _watch(
         label=each(block.labels),
         score=scores.ravel() / scales[-1] + 0.0,
         near_zero=near_zero.ravel(),
-        side=(2 * np.arange(problems) + fires).ravel(),
+        side=side.ravel(),
         mistake=mistake.ravel(),
         change=change.reshape(scores.size, -1) / scales,
         weights=history[1:].reshape(scores.size, -1) / scales + 0.0,
     )
+
+
+def _steps_against_the_rest(
+    state: ClassicState, scores: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each visit and problem: the signed step, or 0, and the side that is predicted."""
+    problems = np.arange(scores.shape[1])
+    positive = labels[:, None] == problems + (len(problems) == 1)
+    mistake = np.where(scores == 0, np.take(state.zero_is_wrong, positive), (scores > 0) != positive)
+    fires = np.where(scores == 0, not state.zero_is_wrong[1], scores > 0)
+    return state.steps[problems, positive.astype(int)] * mistake, 2 * problems + fires
+
+
+def _argmax_steps(
+    state: ClassicState, scores: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, where the prediction is one class for the whole visit."""
+    own = labels[:, None] == np.arange(scores.shape[1])
+    predicted, others = scores.argmax(axis=1), np.where(own, -np.inf, scores)
+    if all(state.zero_is_wrong):
+        predicted = np.where(others.max(axis=1) >= scores[own], others.argmax(axis=1), predicted)
+    signs = 1.0 * own - (predicted[:, None] == np.arange(scores.shape[1]))
+    return signs * state.steps[labels, 1:], np.broadcast_to(2 * predicted[:, None] + 1, scores.shape)
 
 
 def _run(rule: ClassicRule, block: Block) -> tuple[np.ndarray, np.ndarray]:
