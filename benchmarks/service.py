@@ -1,13 +1,16 @@
 """What monotone effects cost, and what a level of confidence keeps, for docs/in-service.md."""
 
 import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import polars.selectors as cs
 from lightgbm import LGBMClassifier
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import DATA, markdown_table, publish
-from benchmarks.real_tables import real_table
+from benchmarks.real_tables import RealTable, real_table
 from benchmarks.work import banking
 from rosenblatt import evaluate, train
 
@@ -28,8 +31,8 @@ BAD_SIGNS = (
 )
 
 
-def monotone() -> None:
-    table = real_table(DATA, "heloc")
+def areas(table: RealTable) -> Iterator[list[str]]:
+    """For the line, the units and LightGBM: ROC AUC when free, and when monotone."""
     (X, y), (X_test, y_test) = (
         (rows.drop(table.target).to_numpy(), rows[table.target].to_numpy() == "Good")
         for rows in (table.training, table.test)
@@ -44,19 +47,24 @@ def monotone() -> None:
         model = LGBMClassifier(monotone_constraints=signs if holds else None, random_state=seed, verbose=-1)
         return model.fit(X, y).predict_proba(X_test)[:, 1]
 
-    rows = []
-    for title, model, scores in [
-        ("Line", "perceptron", ours),
-        ("Units", "association", ours),
-        ("LightGBM", "", peer),
-    ]:
+    for model, scores in [("perceptron", ours), ("association", ours), ("", peer)]:
         found = (
             [roc_auc_score(y_test, scores(model, holds, seed)) for seed in range(3)]
             for holds in (False, True)
         )
-        rows.append([title, *(f"{np.mean(own):.4f}" for own in found)])
-    header = ["Mean of three seeds", "Free", f"{len(GOOD_SIGNS + BAD_SIGNS)} monotone columns"]
-    publish(PAGE, "monotone", markdown_table(header, rows))
+        yield [f"{np.mean(own):.4f}" for own in found]
+
+
+def monotone() -> None:
+    table, without_codes = real_table(DATA, "heloc"), cs.numeric().replace([-7, -8, -9], None)
+    gaps = replace(
+        table,
+        training=table.training.with_columns(without_codes),
+        test=table.test.with_columns(without_codes),
+    )
+    found = zip(("Line", "Units", "LightGBM"), areas(gaps), areas(table), strict=True)
+    header = ["", "Free", "Monotone", "Free, codes as numbers", "Monotone, codes as numbers"]
+    publish(PAGE, "monotone", markdown_table(header, [[title, *a, *b] for title, a, b in found]))
 
 
 def confidence() -> None:

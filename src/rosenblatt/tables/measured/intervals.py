@@ -101,6 +101,7 @@ def _spreads(predictions: np.ndarray, errors: np.ndarray, n_knots: int) -> tuple
     parts = np.array_split(np.argsort(predictions), n_knots)
     knots = np.array([predictions[own[len(own) // 2]] for own in parts])
     spreads = np.array([np.sort(errors[own])[int(USUAL_COVERAGE * (len(own) - 1) + 0.5)] for own in parts])
-    knots, firsts = np.unique(knots, return_index=True)
-    spreads = np.maximum.reduceat(spreads, firsts)
-    return knots, np.maximum(spreads, LEAST_SPREAD * spreads.max() or 1.0)
+    spreads = np.maximum(spreads, LEAST_SPREAD * spreads.max() or 1.0)
+    # The fit on all rows moves the predictions by chance. Knots that are nearer than that count as one.
+    firsts = np.unique((knots - knots[0]) // (spreads.min() / math.sqrt(len(errors))), return_index=True)[1]
+    return knots[firsts], np.maximum.reduceat(spreads, firsts)

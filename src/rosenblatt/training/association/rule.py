@@ -11,6 +11,7 @@ from rosenblatt.kernels.association.monotone import pool_violators
 from rosenblatt.kernels.margin import AVERAGING_POWER
 from rosenblatt.matrices import aligned, read_only
 from rosenblatt.predictors.compiled import in_lanes, sum_firing
+from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import Wiring
 from rosenblatt.training.association.categories import FoldedCategories
 from rosenblatt.training.association.monotone import signs_of_tests
@@ -18,7 +19,6 @@ from rosenblatt.training.association.tuning import TUNING
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.inputs import Inputs
 from rosenblatt.training.margin.memory import Memory
-from rosenblatt.training.margin.monotone import clipped
 from rosenblatt.training.margin.rule import MarginRule, UpdateSettings
 from rosenblatt.training.rules import VisitCounts
 from rosenblatt.training.stopping import Stopping, StopReason
@@ -91,7 +91,7 @@ class UnitRule(MarginRule):
         if tables is not None:
             last, lags = tables[0], (tables[0] - tables[1]) * past.visits**AVERAGING_POWER
         self._extras = {"unit_weights": in_lanes(last), "unit_lags": in_lanes(lags)}
-        self._directions = steps.directions
+        self._directions, self._first_line = steps.directions, past.last
         self._signs = (
             None if wiring is None or steps.directions is None else signs_of_tests(wiring, steps.directions)
         )
@@ -109,12 +109,17 @@ class UnitRule(MarginRule):
         return VisitCounts(len(order), mistakes, updates, corrections=updates)
 
     def _project(self) -> None:
-        """Undo what has gone against the monotone effects, as one more update."""
+        """Undo what has gone against the monotone effects, as one more update.
+
+        The line's weights for those columns stay as they began. Noise would push them only the allowed way.
+        """
         assert self._directions is not None and self._signs is not None
         state, extras, lag = self.state, self._extras, self.visits**AVERAGING_POWER
         tables = extras["unit_weights"].copy()
         pool_violators(tables, self._rates, self._signs)
-        line = self.inputs.to_learned(clipped(self.weights(), self._directions, self.inputs.scaling.centres))
+        raw = self.weights()
+        undone = np.where(self._directions, self._first_line.coef - raw.coef, 0)
+        line = self.inputs.to_learned(raw.plus(Weights(undone, -undone @ self.inputs.scaling.centres)))
         for new, last, lags in [
             (tables, extras["unit_weights"], extras["unit_lags"]),
             (line.coef, state.weights, state.weight_lags),

@@ -118,7 +118,7 @@ class Tuning:
     """Multiplies those where the rows' length lies in columns that only the line sees."""
     plain_line_gain: float = 2.0
     """Of the line that is fitted without units, as in `Perceptron` at its defaults."""
-    rows_between_projections: int = 512
+    rows_between_projections: int = 256
     """With monotone effects. More would let the weights learn their way around them."""
     most_line_epochs: int = 1000
     """Of the line that is fitted without units."""
