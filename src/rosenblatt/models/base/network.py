@@ -210,7 +210,8 @@ class LayeredModel(OnlineLearner):
         self._train(self._objective_for(block), splitter, report, epochs)
         if tried and shrinks:
             scores = [own.scores[min(self.n_iter_, len(own.scores)) - 1] for own in tried]
-            factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores)
+            boldest = trials.outlying_lead(np.vstack(scores) - shrinking.constant)
+            factor = shrinking.factor([shrinking.judged(fold.held) for fold in folds], scores, boldest)
             self._network_of(self._parameters).shrink(factor, shrinking.constant)
 
     def _trial(

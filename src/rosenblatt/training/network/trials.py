@@ -15,6 +15,7 @@ from rosenblatt.training.validation.splitting import Fold, Splitter
 TRUTH_TABLE_ROWS = 100
 ENOUGH_HELD_OUT = 1000  # rows, over all the trials
 HARMLESS_RISE = 0.005  # in the held-out loss. Accuracy often goes on rising after that loss has turned
+FAR = 4  # times the lead that nine rows in ten stay below
 
 
 def validation_folds(splitter: Splitter, matrix: Matrix, seed: int) -> list[Fold]:
@@ -63,6 +64,16 @@ def useful_epochs(curves: Sequence[Sequence[float]]) -> float:
     padded = [np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves]
     last = _last_harmless(np.mean(padded, axis=0))
     return last if last < longest else math.inf
+
+
+def outlying_lead(leads: np.ndarray) -> float:
+    """The largest in the held-out rows, if it lies so far out that a heavy tail has caused it. Else 0.
+
+    >>> outlying_lead(np.c_[[1.0] * 20 + [-9]]), outlying_lead(np.c_[[1.0] * 20 + [3]])
+    (9.0, 0.0)
+    """
+    sizes = abs(leads).max(axis=1)
+    return float(sizes.max()) if sizes.max() > FAR * np.quantile(sizes, 0.9) else 0.0
 
 
 def _last_harmless(losses: np.ndarray) -> int:
