@@ -44,15 +44,18 @@ def correlated() -> Split:
     return Split.at(10**6, X, y.astype(int), mixed_units=True)
 
 
-def words(n_rows: int = 600_000, width: int = 2**18, per_row: int = 50) -> Split:
-    random, shares = np.random.default_rng(0), np.cumsum(1 / np.arange(1, width + 1))
+def words(
+    n_kept: int = 500_000, width: int = 2**18, per_row: int = 50, noise: float = 0.05, seed: int = 0
+) -> Split:
+    n_rows = n_kept + 100_000
+    random, shares = np.random.default_rng(seed), np.cumsum(1 / np.arange(1, width + 1))
     ranks = np.searchsorted(shares / shares[-1], random.random(n_rows * per_row))
     columns, starts = random.permutation(width).astype(np.int32)[ranks], np.arange(n_rows + 1) * per_row
     X = sparse.csr_array((np.ones(len(columns)), columns, starts.astype(np.int32)), (n_rows, width))
     X.sum_duplicates()
     scores = X @ random.standard_normal(width)
-    y = (scores > np.median(scores)) ^ (random.random(n_rows) < 0.05)
-    return Split.at(500_000, X, y.astype(int))
+    y = (scores > np.median(scores)) ^ (random.random(n_rows) < noise)
+    return Split.at(n_kept, X, y.astype(int))
 
 
 WORKS = {

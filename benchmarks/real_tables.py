@@ -12,14 +12,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, root_mean_squared_error
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.harness import DATA, markdown_table, publish
+from benchmarks.pipeline import for_table
 from rosenblatt import AssociationPerceptron
 from rosenblatt.messages import figure
 from rosenblatt.workflow import train
@@ -85,14 +81,8 @@ def constant(table: RealTable) -> float:
 
 
 def linear_peer(table: RealTable) -> float:
-    """Numbers are filled, flagged where missing, and scaled. Each level of a category is a 0/1 column."""
     X, X_test = (rows.drop(table.target).to_pandas() for rows in (table.training, table.test))
-    numbers = list(X.select_dtypes(["number", "bool"]))
-    columns = make_column_transformer(
-        (make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), numbers),
-        remainder=OneHotEncoder(handle_unknown="ignore"),
-    )
-    model = make_pipeline(columns, Ridge() if table.is_numeric else LogisticRegression(max_iter=1000))
+    model = for_table(table.training.to_pandas(), table.is_numeric)
     return table.error(model.fit(X, table.training[table.target].to_numpy()), X_test)
 
 

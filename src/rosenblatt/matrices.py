@@ -15,6 +15,7 @@ Matrix = Any
 WORK_PER_CALL = 50_000_000
 _WORK_PER_VISIT = 20
 _MOST_SAMPLED_VALUES = 2**21
+_SMALL = 2**16  # values, which are quicker to fill in than a sparse matrix is to index
 CACHE_LINE = 64  # bytes
 
 
@@ -26,9 +27,22 @@ def stored_values(matrix: Matrix) -> np.ndarray:
     return matrix.data if is_sparse(matrix) else matrix
 
 
+def entries(matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, the column and the value of each entry that is stored or, in a dense matrix, is not 0."""
+    if is_sparse(matrix):
+        return (
+            np.arange(matrix.shape[0]).repeat(matrix.indptr[1:] - matrix.indptr[:-1]),
+            matrix.indices,
+            matrix.data,
+        )
+    return *(places := matrix.nonzero()), matrix[places]
+
+
 def dense_columns(matrix: Matrix, columns: np.ndarray) -> np.ndarray:
     """A C-ordered copy."""
-    return matrix[:, columns].toarray() if is_sparse(matrix) else matrix.take(columns, axis=1)
+    if is_sparse(matrix) and matrix.shape[0] * matrix.shape[1] > _SMALL:
+        return matrix[:, columns].toarray()
+    return (matrix.toarray() if is_sparse(matrix) else matrix).take(columns, axis=1)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

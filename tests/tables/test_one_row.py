@@ -112,11 +112,79 @@ def test_a_row_like_an_earlier_one_needs_no_table(case, monkeypatch):
     assert model.decision_function(row | {"mass": 2}) != before
 
 
+FORMATS = {
+    "iso": "%Y-%m-%d %H:%M:%S",
+    "fractions": "%Y-%m-%dT%H:%M:%S.%f",
+    "day first": "%d.%m.%Y %H:%M",
+    "month first": "%m/%d/%Y %H:%M",
+    "days": "%Y/%m/%d",
+    "UTC": "%Y-%m-%dT%H:%M:%SZ",
+    "zoned": "%Y-%m-%d %H:%M:%S-03:30",
+}
+SENTENCES = [
+    "my card was charged twice",
+    "where is my new card",
+    "refund the café order",
+    "thanks, all is well",
+]
+
+
+@pytest.fixture(scope="module", params=FORMATS)
+def tickets(request):
+    random = np.random.default_rng(0)
+    hours, topics = random.integers(24 * 250, size=700), random.integers(4, size=700)
+    times = [datetime.datetime(2024, 1, 1) + datetime.timedelta(hours=int(own)) for own in hours]
+    table = {
+        "sent": [own.strftime(FORMATS[request.param]) for own in times],
+        "shop": [f"S{own}" for own in random.integers(40, size=700)],
+        "note": [f"{SENTENCES[topic]} {row}" for row, topic in enumerate(topics)],
+        "urgent": (topics < 2) ^ (hours % 24 < 4),
+    }
+    kind = "association" if request.param in ("iso", "zoned") else "perceptron"
+    model = train(table, kind, text=["note"], holdout=0).model
+    return model, {name: table[name][0] for name in ("sent", "shop", "note")}, FORMATS[request.param]
+
+
+@settings(max_examples=25)
+@given(st.data())
+def test_new_cells_are_read_and_explained_as_on_the_general_path(tickets, data):
+    model, row, form = tickets
+    moment = data.draw(st.datetimes(datetime.datetime(2023, 1, 1), datetime.datetime(2026, 1, 1)))
+    moment = moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+    written = [moment.strftime(own) for own in [form] * 6 + [*FORMATS.values(), "%Y-02-30", "%Y-%m-%d 24:00"]]
+    row = {
+        "sent": data.draw(
+            st.sampled_from([*written, moment, moment.date(), moment.replace(tzinfo=datetime.UTC)])
+        ),
+        "shop": data.draw(st.sampled_from(["S1", " S2", "s3.", "T9", 7, "é", "NA", moment])),
+        "note": " ".join(
+            data.draw(st.lists(st.sampled_from([*SENTENCES, "CHARGES", "$5", "日本", "NA"]), max_size=3))
+        ),
+    }
+    general = outcome(model, row, ReadOptions())
+    assert outcome(model, row, None) == general
+    if not isinstance(general, str):
+        with warnings.catch_warnings(action="ignore"):
+            assert model.explain(row, None) == model.explain(row, None, ReadOptions())
+
+
+def test_new_cells_need_no_table(tickets, monkeypatch):
+    model, row, form = tickets
+    monkeypatch.setattr("rosenblatt.tables.align.pieces.read_tables", None)
+    new = {
+        "sent": datetime.datetime(2024, 5, 17, 2, 30).strftime(form),
+        "shop": "new",
+        "note": "a card charged",
+    }
+    with pytest.warns(UserWarning, match="1 unseen"):
+        assert model.explain(new)[0].score != model.decision_function(row)[0]
+
+
 def test_what_is_remembered_is_bounded_and_never_pickled(case, monkeypatch):
     model, row = case
     monkeypatch.setattr(one_row, "MOST_REMEMBERED", 10)
     with pytest.warns(UserWarning, match="unseen"):
         for number in range(12):
-            model.predict(row | {"mass": 1, "island": f"secret {number}"})
+            model.predict(row | {"mass": 1, "Wing span": f"{number} cm", "island": f"secret {number}"})
     assert len(model._one_row._cells) <= 10
     assert b"secret" not in pickle.dumps(model)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.features import Widening
-from rosenblatt.matrices import Matrix, dense_columns, is_sparse
+from rosenblatt.matrices import Matrix, dense_columns, entries, is_sparse
 
 LEVEL_BITS = 24
 OTHER = 2**LEVEL_BITS - 1  # in the key that stands for all the levels that a lookup does not know
@@ -116,8 +116,7 @@ def row_levels(matrix: Matrix, owners: np.ndarray, levels: np.ndarray) -> np.nda
     """The level of each category in each row."""
     if is_sparse(matrix):
         stored = (levels[matrix.indices] > 0) & (matrix.data != 0)
-        rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))[stored]
-        features = matrix.indices[stored]
+        rows, features = entries(matrix)[0][stored], matrix.indices[stored]
     else:
         rows, features = np.divmod(np.flatnonzero((matrix != 0) & (levels > 0)), matrix.shape[1])
     found = np.zeros((owners.max() + 1, matrix.shape[0]), np.int64)

@@ -1,58 +1,63 @@
 """Split each row's score among its features."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
-from rosenblatt.matrices import Matrix, is_sparse
-from rosenblatt.predictors.units import UnitPredictor, Units
+from rosenblatt.matrices import Matrix, entries, is_sparse
+from rosenblatt.predictors.line import LinePredictor
+from rosenblatt.predictors.units import UnitPredictor
 
 ROWS_AT_ONCE = 2048
-_LEAST_COUNT = 1e-3  # so that units which no sampled row fired have a mean too
+
+
+class Parts(NamedTuple):
+    """The entries of a matrix. Those for the same row and feature add up."""
+
+    rows: np.ndarray
+    features: np.ndarray
+    amounts: np.ndarray
+
+    def as_matrix(self, shape: tuple[int, int]) -> Matrix:
+        return scipy.sparse.csr_array((self.amounts, (self.rows, self.features)), shape=shape)
+
+
+def line_parts(predictor: LinePredictor, matrix: Matrix, which: np.ndarray) -> tuple[np.ndarray, Parts]:
+    """For score `which[i]` of each row i: a baseline, and the features' parts. They add up to the score."""
+    rows, features, values = entries(matrix)
+    line = predictor.line
+    return line.intercept[which], Parts(rows, features, values * line.coef[which[rows], features])
+
+
+def unit_parts(predictor: UnitPredictor, matrix: Matrix, which: np.ndarray) -> tuple[np.ndarray, Parts]:
+    """As `line_parts`, but in the line a feature's part is its weight times its distance from its median.
+
+    In a group of units, each test's part is how far its result moves the mean weight of the units that are
+    still possible.
+    """
+    line, units, wiring = predictor.line, predictor.units, predictor.units.wiring
+    intercepts, from_line = line_parts(LinePredictor(line), units.line_inputs(matrix), which)
+    (n_groups, depth), (features, shares) = wiring.columns.shape, wiring.features_of_tests
+    cells = wiring.cells(matrix, np.arange(len(which), dtype=np.uint32), wiring.statistics(matrix))
+    # The path from the root of each group's tree to the unit that fires.
+    path = (cells[:, :n_groups, None].astype(np.intp) + 2**depth) >> np.arange(depth, -1, -1)
+    path += 2 ** (depth + 1) * (np.arange(n_groups)[:, None] + n_groups * which[:, None, None])
+    means = units.running_means.take(path)
+    amounts = (shares @ (means[..., 1:] - means[..., :-1]).reshape(len(which), wiring.columns.size).T).T
+    at_medians = line.coef[which[:, None], features] * wiring.fills[features]
+    rows, places, amounts = entries(amounts - at_medians)
+    parts = map(np.concatenate, zip(from_line, (rows, features[places], amounts), strict=True))
+    return intercepts + at_medians.sum(axis=1) + means[..., 0].sum(axis=1), Parts(*parts)
 
 
 def split_scores(predictor: UnitPredictor, matrix: Matrix, which: np.ndarray) -> tuple[np.ndarray, Matrix]:
-    """For score `which[i]` of each row i: a baseline, and a part for each feature. They add up to the score.
-
-    In the line, a feature's part is its weight times its distance from its median. In a group of units, each
-    test's part is how far its result moves the mean weight of the units that are still possible. A test
-    of a category's statistic counts for its first feature, and that of a pair half for each.
-    """
-    line, units = predictor.line, predictor.units
-    fills, means = units.wiring.fills, _running_means(units)
-    baselines = line.intercept + line.coef @ fills + means[0].sum(axis=(0, 1))
-    blocks = []
+    """`unit_parts` for any number of rows, as a matrix like theirs."""
+    baselines, blocks = [], []
     for first in range(0, len(which), ROWS_AT_ONCE):
-        rows, scores = matrix[first : first + ROWS_AT_ONCE], which[first : first + ROWS_AT_ONCE]
-        medians = scipy.sparse.csr_array(np.ones((len(scores), 1))) @ scipy.sparse.csr_array(fills[None])
-        parts = (scipy.sparse.csr_array(units.line_inputs(rows)) - medians).tocoo()
-        parts.data *= line.coef[scores[parts.row], parts.col]
-        blocks.append(parts.tocsr() + _unit_parts(units, means, rows, scores))
+        rows = matrix[first : first + ROWS_AT_ONCE]
+        own, parts = unit_parts(predictor, rows, which[first : first + ROWS_AT_ONCE])
+        baselines.append(own)
+        blocks.append(parts.as_matrix(rows.shape))
     whole = scipy.sparse.vstack(blocks, format="csr")
-    return baselines[which], whole if is_sparse(matrix) else whole.toarray()
-
-
-def _running_means(units: Units) -> list[np.ndarray]:
-    """Entry l holds, for each group and each result of its first l tests, the mean weight in those rows."""
-    counts = units.counts[..., None] + _LEAST_COUNT
-    means = [units.weights.astype(np.float64)]
-    while counts.shape[1] > 1:
-        sums, counts = means[0] * counts, counts[:, ::2] + counts[:, 1::2]
-        means.insert(0, (sums[:, ::2] + sums[:, 1::2]) / counts)
-    return means
-
-
-def _unit_parts(units: Units, means: list[np.ndarray], matrix: Matrix, which: np.ndarray) -> Matrix:
-    wiring, columns, depth = units.wiring, units.wiring.columns, len(means) - 1
-    cells = wiring.cells(matrix, np.arange(len(which), dtype=np.uint32), wiring.statistics(matrix))
-    cells = cells[:, : len(columns)].astype(int)
-    groups = np.arange(len(columns))
-    path = [each[groups, cells >> (depth - level), which[:, None]] for level, each in enumerate(means)]
-    moves = np.diff(np.stack(path, axis=2)).reshape(len(which), columns.size)
-    owners = np.column_stack([columns.ravel()] * 2)
-    if wiring.categories is not None:
-        further = owners[:, 0] >= matrix.shape[1]
-        owners[further] = wiring.categories.first_features(owners[further, 0] - matrix.shape[1])
-    halves = np.full(owners.size, 0.5), (np.arange(columns.size).repeat(2), owners.ravel())
-    return scipy.sparse.csr_array(moves) @ scipy.sparse.csr_array(
-        halves, shape=(columns.size, matrix.shape[1])
-    )
+    return np.concatenate(baselines), whole if is_sparse(matrix) else whole.toarray()

@@ -6,7 +6,7 @@ Every sum is taken in the kernels' order, so the scores are the same to the last
 
 import numpy as np
 
-from rosenblatt.matrices import Matrix, require_finite
+from rosenblatt.matrices import Matrix, entries, require_finite
 from rosenblatt.predictors.categories import chosen_columns
 from rosenblatt.predictors.units import Units
 from rosenblatt.scores import within_bounds
@@ -18,8 +18,7 @@ def line_scores(coef: np.ndarray, intercept: np.ndarray, matrix: Matrix) -> np.n
     """For float64 rows."""
     n_rows, width = matrix.shape
     if not isinstance(matrix, np.ndarray):
-        rows = np.repeat(np.arange(n_rows), np.diff(matrix.indptr))
-        places = rows * len(coef) + np.arange(len(coef))[:, None]
+        places = entries(matrix)[0] * len(coef) + np.arange(len(coef))[:, None]
         products = coef[:, matrix.indices] * matrix.data
         sums = np.bincount(places.ravel(), products.ravel(), n_rows * len(coef))
         return require_finite(sums.reshape(n_rows, -1) + intercept)
@@ -43,8 +42,8 @@ def unit_scores(units: Units, matrix: Matrix, statistics: np.ndarray | None) -> 
     columns, thresholds, weights = units.wiring.columns, units.wiring.thresholds, units.weights
     (n_groups, depth), n_rows = columns.shape, matrix.shape[0]
     if not isinstance(matrix, np.ndarray) or statistics is not None:
-        used, places = np.unique(columns, return_inverse=True)
-        matrix, columns = chosen_columns(matrix, statistics, used), places.reshape(columns.shape)
+        used, columns = units.wiring.tested
+        matrix = chosen_columns(matrix, statistics, used)
     holds = np.ascontiguousarray(matrix.T)[columns] > thresholds[:, :, None]
     bits = 2 ** np.arange(depth, dtype=np.uint8)[::-1, None]
     fired = weights[np.arange(n_groups)[:, None], (holds * bits).sum(axis=1, dtype=np.uint8)]

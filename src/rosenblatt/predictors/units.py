@@ -12,6 +12,8 @@ from rosenblatt.predictors.line import Weights
 from rosenblatt.predictors.wiring import ROWS_PER_CALL, Wiring
 from rosenblatt.threads import map_ahead
 
+_LEAST_COUNT = 1e-3  # so that units which no sampled row fired have a mean too
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -39,8 +41,18 @@ class Units:
         """The weights in the kernels' layout."""
         return arithmetic(True).in_lanes(self.weights)
 
+    @cached_property
+    def running_means(self) -> np.ndarray:
+        """For each score and group, a tree of mean weights. Node 1 is for all rows, and a test splits node n
+        into nodes 2n and 2n + 1."""
+        counts, means = self.counts[..., None] + _LEAST_COUNT, [self.weights.astype(np.float64)]
+        while counts.shape[1] > 1:
+            sums, counts = means[0] * counts, counts[:, ::2] + counts[:, 1::2]
+            means.insert(0, (sums[:, ::2] + sums[:, 1::2]) / counts)
+        return np.concatenate([means[0], *means], axis=1).transpose(2, 0, 1).copy()
+
     def __reduce__(self) -> tuple[type, tuple[Wiring, np.ndarray, np.ndarray, np.ndarray]]:
-        return Units, (self.wiring, self.weights, self.counts, self.bounds)  # leaves out the cached copy
+        return Units, (self.wiring, self.weights, self.counts, self.bounds)  # leaves out the cached copies
 
     def line_inputs(self, matrix: Matrix, compiled: bool = True) -> Matrix:
         """Raw rows as the line sees them."""

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from rosenblatt.features import Widening
 from rosenblatt.matrices import Matrix
@@ -51,6 +52,28 @@ class Wiring:
 
     def statistics(self, matrix: Matrix) -> np.ndarray | None:
         return None if self.categories is None else self.categories.statistics(matrix)
+
+    @cached_property
+    def tested(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns that have tests, and each test's place among those."""
+        used, places = np.unique(self.columns, return_inverse=True)
+        return used, places.reshape(self.columns.shape)
+
+    @cached_property
+    def features_of_tests(self) -> tuple[np.ndarray, Matrix]:
+        """The features that have tests or a fill, and a sparse row for each with its share of each test.
+
+        A test of a category's statistic counts for its first feature, and that of a pair half for each.
+        """
+        owners, width = np.column_stack([self.columns.ravel()] * 2), len(self.fills)
+        if self.categories is not None:
+            further = owners[:, 0] >= width
+            owners[further] = self.categories.first_features(owners[further, 0] - width)
+        features = np.union1d(owners, np.flatnonzero(self.fills))
+        places = np.searchsorted(features, owners.ravel()), np.arange(len(owners)).repeat(2)
+        return features, scipy.sparse.csr_array(
+            (np.full(owners.size, 0.5), places), (len(features), len(owners))
+        )
 
     @cached_property
     def _finder(self) -> Any:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -13,15 +15,19 @@ import scipy
 
 from rosenblatt.errors import InputError
 from rosenblatt.predictors.base import AdditivePredictor
-from rosenblatt.predictors.contributions import split_scores
+from rosenblatt.predictors.contributions import Parts, line_parts, unit_parts
 from rosenblatt.predictors.units import UnitPredictor
 from rosenblatt.tables.encode.encoding import Encoding
+from rosenblatt.tables.encode.words import terms_of_each
 from rosenblatt.tables.parse.dates import spelled_time
-from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column
 
 ROWS_AT_ONCE = 2_000
 _NOTHING = 1e-12  # what is left of a contribution of zero after rounding, as a share of the score
+
+Values = Iterable[Sequence[Any]]
+"""Each row's parsed cells, in the order of the schema's columns."""
+_Found = list[tuple[float, Column, Any, bool]]  # a row's contributions, with what a `Reason` needs
 
 
 @dataclass(frozen=True)
@@ -100,88 +106,79 @@ def require_explainable(estimator: Any) -> None:
 
 
 def find_reasons(
-    predictor: Any, encoding: Encoding, rows: Rows, matrix: Any, which: np.ndarray, top: int | None, sign: int
+    predictor: Any,
+    encoding: Encoding,
+    values: Values,
+    matrix: Any,
+    which: np.ndarray,
+    top: int | None,
+    sign: int,
 ) -> Iterator[tuple[float, tuple[Reason, ...]]]:
-    """For score `which[i]` of each row i: the baseline and the strongest reasons. `matrix` encodes `rows`.
+    """For score `which[i]` of each row i: the baseline and the strongest reasons. `matrix` encodes `values`.
 
     Unless `sign` is 0, only contributions of that sign are reasons.
     """
-    for first in range(0, len(rows), ROWS_AT_ONCE):
-        some = np.arange(first, min(first + ROWS_AT_ONCE, len(rows)))
-        block = scipy.sparse.csr_array(matrix[first : first + ROWS_AT_ONCE])
-        baselines, parts, offsets = _split_scores(predictor, encoding, block, which[some])
+    values, split = iter(values), unit_parts if isinstance(predictor, UnitPredictor) else line_parts
+    for first in range(0, len(which), ROWS_AT_ONCE):
+        block = matrix if len(which) <= ROWS_AT_ONCE else matrix[first : first + ROWS_AT_ONCE]
+        baselines, parts = split(predictor, block, scores := which[first : first + ROWS_AT_ONCE])
         if encoding.schema.indices is None:
-            found = _by_column(encoding, rows.take(some).values, parts, offsets)
+            offsets = _offsets(predictor, encoding, scores)
+            baselines = baselines + offsets.sum(axis=1)
+            found = _by_column(encoding, list(islice(values, len(scores))), parts, offsets)
         else:
             found = _by_feature(encoding, block, parts)
-        size = pl.col("contribution").abs()
-        found = found.filter(
-            size > _NOTHING * (abs(baselines).max() + (found.select(size.max()).item() or 0))
-        )
-        found = found.filter(pl.col("contribution") * sign >= 0).sort(
-            "row", size, "column", "value", descending=[False, True, False, False]
-        )
-        if top is not None:
-            found = found.filter(pl.int_range(pl.len()).over("row") < top)
-        reasons: list[list[Reason]] = [[] for _ in some]
-        for row, *fields in found.iter_rows():
-            reasons[row].append(Reason(*fields))
-        yield from zip(baselines.tolist(), map(tuple, reasons), strict=True)
+        for baseline, own in zip(baselines.tolist(), found, strict=True):
+            own.sort(key=lambda each: (-abs(each[0]), each[1].name))
+            least = _NOTHING * (abs(baseline) + abs(own[0][0])) if own else 0
+            kept = (each for each in own if abs(each[0]) > least and each[0] * sign >= 0)
+            yield baseline, tuple(starmap(_reason, islice(kept, top)))
 
 
-def _split_scores(
-    predictor: Any, encoding: Encoding, block: scipy.sparse.csr_array, which: np.ndarray
-) -> tuple[np.ndarray, scipy.sparse.csr_array, np.ndarray]:
-    """The baselines, a part for each feature, and what to take off each column's sum of parts."""
-    offsets = np.zeros((len(which), len(encoding.spans)))
-    if isinstance(predictor, UnitPredictor):
-        baselines, parts = split_scores(predictor, block, which)
-        return baselines, scipy.sparse.csr_array(parts), offsets
-    coef, parts = np.asarray(predictor.line.coef, np.float64), block.copy()
-    parts.data = parts.data * coef[np.repeat(which, np.diff(parts.indptr)), parts.indices]
-    for position, (column, encoder, span) in enumerate(encoding.spans):
-        means = encoder.means(column)
-        offsets[:, position] = (coef[:, span.start : span.start + len(means)] @ means)[which]
-    return predictor.line.intercept[which] + offsets.sum(axis=1), parts, offsets
+def _reason(contribution: float, column: Column, value: Any, is_word: bool) -> Reason:
+    spelled = _spelled(value, column) if column.is_numeric and value is not None else value
+    return Reason(column.name, spelled, is_word, contribution)
+
+
+def _offsets(predictor: Any, encoding: Encoding, which: np.ndarray) -> np.ndarray:
+    """For each row and column, a line's part in an average training row. The units' parts allow for that."""
+    offsets, (places, means) = np.zeros((len(which), len(encoding.spans))), encoding.means
+    for score in () if isinstance(predictor, UnitPredictor) else set(which.tolist()):
+        parts = predictor.line.coef[score, places] * means
+        offsets[which == score] = np.bincount(encoding.owners[places], parts, len(encoding.spans))
+    return offsets
 
 
 def _by_column(
-    encoding: Encoding, values: pl.DataFrame, parts: scipy.sparse.csr_array, offsets: np.ndarray
-) -> pl.DataFrame:
-    found, by_feature, rows = [], parts.tocsc(), np.arange(len(values))
-    for (column, encoder, span), offset in zip(encoding.spans, offsets.T, strict=True):
-        own, cells = by_feature[:, span].tocsr(), values[column.name]
-        totals = own.sum(axis=1) - offset
-        if encoder.terms:
-            places, words, shares = encoder.vocabulary.by_word(cells, own)
-            found.append(_frame(places, column.name, words, True, shares))
+    encoding: Encoding, values: list[Sequence[Any]], parts: Parts, offsets: np.ndarray
+) -> list[_Found]:
+    owners, columns = encoding.owners[parts.features], encoding.schema.columns
+    totals = np.bincount(parts.rows * len(columns) + owners, parts.amounts, offsets.size)
+    totals = (totals.reshape(offsets.shape) - offsets).tolist()
+    found: list[_Found] = [[] for _ in values]
+    for position, (column, encoder, span) in enumerate(encoding.spans):
+        if not encoder.terms:
+            continue
+        amounts: list[dict[int, float]] = [{} for _ in values]
+        for row, feature, amount in zip(*(own[owners == position].tolist() for own in parts), strict=True):
+            amounts[row][feature - span.start] = amounts[row].get(feature - span.start, 0) + amount
+        for row, terms in enumerate(terms_of_each([own[position] for own in values])):
+            shares = encoder.vocabulary.by_word(terms, amounts[row])
+            found[row] += [(shares[word], column, word, True) for word in sorted(shares)]
             # Association units can also react to a word that is not there.
-            totals -= np.bincount(places, shares, len(totals))
-        found.append(_frame(rows, column.name, _as_written(cells, column), False, totals))
-    return pl.concat(found)
+            totals[row][position] -= math.fsum(shares.values())
+    for own, sums, cells in zip(found, totals, values, strict=True):
+        own += zip(sums, columns, cells, repeat(False))
+    return found
 
 
-def _by_feature(
-    encoding: Encoding, block: scipy.sparse.csr_array, parts: scipy.sparse.csr_array
-) -> pl.DataFrame:
-    entries = parts.tocoo()
-    values = block[entries.row, entries.col].tolist() if entries.nnz else []
-    names = encoding.names_of(entries.col.tolist())
-    return _frame(entries.row, names, [f"{value:.15g}" for value in values], False, entries.data)
-
-
-def _frame(
-    rows: np.ndarray, columns: Any, values: Sequence[Any], is_word: bool, parts: np.ndarray
-) -> pl.DataFrame:
-    names = [columns] * len(rows) if isinstance(columns, str) else columns
-    schema = {"row": int, "column": str, "value": str, "is_word": bool, "contribution": float}
-    return pl.DataFrame([rows, names, values, [is_word] * len(rows), parts], schema, orient="col")
-
-
-def _as_written(cells: pl.Series, column: Column) -> list[str | None]:
-    if not column.is_numeric:
-        return cells.to_list()
-    return [None if value is None else _spelled(value, column) for value in cells.to_list()]
+def _by_feature(encoding: Encoding, block: Any, parts: Parts) -> list[_Found]:
+    entries = parts.as_matrix(block.shape).tocoo()
+    values = scipy.sparse.csr_array(block)[entries.row, entries.col].tolist() if entries.nnz else []
+    names, found = encoding.names_of(entries.col.tolist()), [_Found() for _ in range(block.shape[0])]
+    for row, amount, name, value in zip(entries.row, entries.data.tolist(), names, values, strict=True):
+        found[row].append((amount, Column(name, "number"), value, False))
+    return found
 
 
 def _spelled(value: float, column: Column) -> str:

@@ -22,12 +22,11 @@ from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.histograms import Histogram
 from rosenblatt.tables.encode.labels import Labels
-from rosenblatt.tables.explaining import Explanation, Explanations, find_reasons, require_explainable
+from rosenblatt.tables.explaining import Explanation, Explanations, Values, find_reasons, require_explainable
 from rosenblatt.tables.goals import Goal
 from rosenblatt.tables.measured.effects import Effects
 from rosenblatt.tables.measured.intervals import Intervals
 from rosenblatt.tables.options import ReadOptions, reading_for
-from rosenblatt.tables.parse.rows import Rows
 
 Threshold = float | tuple[float, ...]
 
@@ -150,17 +149,19 @@ class TableModel:
 
     def encode(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> Any:
         """The matrix that the estimator takes, with a row for each row of `data`."""
-        return stacked(list(self._blocks(data, options, keywords)))
+        return stacked([matrix for _, matrix in self._blocks(data, options, keywords)])
 
-    def _blocks(self, data: Any, options: ReadOptions | None, keywords: dict[str, Any]) -> Iterator[Any]:
-        if options is None and not keywords and (matrix := self._one_row.encode(data)) is not None:
-            yield matrix
+    def _blocks(
+        self, data: Any, options: ReadOptions | None, keywords: dict[str, Any]
+    ) -> Iterator[tuple[Values, Any]]:
+        if options is None and not keywords and (row := self._one_row.encode(data)):
+            yield [row[0]], row[1]
             return
         pieces = AlignedPieces(
             data, reading_for(self.predict, options, keywords), self.encoding, self.labels.known
         )
         for _, rows in pieces:
-            yield self.encoding.encode(rows)
+            yield rows.values.iter_rows(), self.encoding.encode(rows)
         pieces.warn()
 
     @cached_property
@@ -173,7 +174,7 @@ class TableModel:
 
     def decision_function(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """With two classes, one score a row, which favours the second; otherwise a score for each class."""
-        return np.concatenate(list(map(self.scores, self._blocks(data, options, keywords))))
+        return np.concatenate([self.scores(matrix) for _, matrix in self._blocks(data, options, keywords)])
 
     def predict(self, data: Any, options: ReadOptions | None = None, **keywords: Any) -> np.ndarray:
         """The class or the number for each row of a frame, or of anything else that `read_table` takes."""
@@ -218,19 +219,13 @@ class TableModel:
         >>> found.prediction, str(found.reasons[0])
         ('owl', 'kg = 1.5')
         """
-        pieces = AlignedPieces(
-            data, reading_for(self.explain, options, keywords), self.encoding, self.labels.known
-        )
-        found = [
-            each
-            for _, rows in pieces
-            for each in self.explain_rows(rows, self.encoding.encode(rows), top, toward)
-        ]
-        pieces.warn()
-        return Explanations(found)
+        if keywords:
+            options = reading_for(self.explain, options, keywords)
+        blocks = self._blocks(data, options, {})
+        return Explanations(each for block in blocks for each in self.explain_rows(*block, top, toward))
 
     def explain_rows(
-        self, rows: Rows, matrix: Any, top: int | None, toward: Any = None
+        self, values: Values, matrix: Any, top: int | None, toward: Any = None
     ) -> Iterator[Explanation]:
         """`explain` for rows that are already parsed, and encoded as `matrix`."""
         require_explainable(self.fitted)
@@ -245,7 +240,7 @@ class TableModel:
             which, sign = (which, 2 * side - 1) if lone else (np.full(len(scores), side), 1)
         favoured = [None] * len(scores) if self.is_numeric else self.classes_[which + lone].tolist()
         own = scores if lone else scores[np.arange(len(scores)), which]
-        found = find_reasons(self.predictor, self.encoding, rows, matrix, which, top, sign)
+        found = find_reasons(self.predictor, self.encoding, values, matrix, which, top, sign)
         for label, favours, score, (baseline, reasons) in zip(
             predicted, favoured, own.tolist(), found, strict=True
         ):
@@ -254,6 +249,8 @@ class TableModel:
 
     def side_of(self, toward: Any) -> int:
         """Its position among the `sides`."""
+        if toward in self.sides:
+            return self.sides.index(toward)
         (side,) = Labels(self.sides).codes(pl.Series([str(toward).strip()]))
         if side < 0:
             raise InputError(

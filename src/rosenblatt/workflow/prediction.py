@@ -197,7 +197,7 @@ class PredictionsInPieces:
         if self._probabilities:
             results += _by_class("p", names, probabilities(scores))
         if self._explain is not None:
-            explanations = model.explain_rows(rows, matrix, self._explain, self._toward)
+            explanations = model.explain_rows(rows.values.iter_rows(), matrix, self._explain, self._toward)
             lines = [
                 _in_words(each, names, self._toward or own)
                 for each, own in zip(explanations, predicted.cast(pl.String), strict=True)

@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-import scipy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rosenblatt import AssociationPerceptron, ClassicPerceptron, Perceptron, load, save
@@ -16,6 +15,7 @@ from rosenblatt.storage.model_file import read_contents
 from rosenblatt.tables import TableEncoder
 from rosenblatt.tables.encode import vocabulary, words
 from rosenblatt.tables.encode.vocabulary import TermCounts, Vocabulary
+from rosenblatt.tables.encode.words import terms_of_each
 from rosenblatt.tables.read import pieces
 from rosenblatt.workflow import ColumnOptions, evaluate, inspect, predict, train, update
 
@@ -221,18 +221,30 @@ def test_amounts_are_shared_among_the_words_that_give_them(texts, with_fragments
         for position, term in enumerate(terms):
             givers = {w for w in own if len(w) > 1 and fnmatchcase(w, term)} | ({term} & {*own, *pairs})
             expected.update({(row, word): amounts[row, position] / len(givers) for word in givers})
-    shared = Vocabulary(terms).by_word(series(texts), scipy.sparse.csr_array(amounts))
-    found = {(row, word): share for row, word, share in zip(*shared, strict=True) if share}
+    shared = map(Vocabulary(terms).by_word, terms_of_each(texts), (dict(enumerate(own)) for own in amounts))
+    found = {(row, word): share for row, own in enumerate(shared) for word, share in own.items()}
     assert found == pytest.approx(dict(expected))
+
+
+@settings(max_examples=300)
+@given(
+    st.text(
+        st.sampled_from("aZ9_$ '-.\n\0éÉßİΣσ’€①ﬁ\u0308Ж日本ก👍\u200d") | st.characters(max_codepoint=0x7FF),
+        max_size=60,
+    )
+)
+def test_one_text_has_the_terms_that_it_has_among_others(text):
+    for own in text, "x" * 50 + text, text.encode("ascii", "ignore").decode():
+        assert terms_of_each([own]) == terms_of_each([own, None])[:1]
 
 
 def test_the_memory_for_reasons_grows_in_step_with_the_text():
     def peak(n_words):
         texts = [" ".join(f"w{k}" for k in range(n_words))] * 4
         terms = TermCounts.of(series(texts)).choose(10**5, False)
-        amounts = scipy.sparse.csr_array(np.ones((4, len(terms))))
+        amounts = dict.fromkeys(range(len(terms)), 1.0)
         tracemalloc.start()
-        Vocabulary(terms).by_word(series(texts), amounts)
+        Vocabulary(terms).by_word(terms_of_each(texts)[0], amounts)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

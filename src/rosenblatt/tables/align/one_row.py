@@ -1,13 +1,13 @@
 """Encode one row, given as a dict, in microseconds: a short cut past `AlignedPieces`.
 
-Its only rule of its own is that a plain number stands for itself. What any other cell means, and which key is
-which column, it asks of the general path once, and remembers.
+A plain number stands for itself, and `one_cell.py` reads plain dates, texts and categories. What any other
+cell means, and which key is which column, it asks of the general path once, and remembers.
 """
 
 import datetime
 import decimal
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ import scipy
 
 from rosenblatt.errors import InputError, TableWarning, warn_caller
 from rosenblatt.tables.align.columns import under_model_names
+from rosenblatt.tables.align.one_cell import Cell, short_cut
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.read.formats.frames import from_memory, is_one_value
@@ -26,8 +27,6 @@ _NUMBERS = frozenset({int, float, np.float64, np.float32, np.int64, np.int32})
 _SINGLE_VALUES = _NUMBERS | {str, bool, type(None), decimal.Decimal, datetime.date, datetime.datetime}
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 _UNMARKED, _AT_MOST_A_POINT = re.compile(r"[^.,]*"), re.compile(r"[^.,]*(\.\d+[^\d.,]*)?")
-
-Features = list[tuple[int, float]]
 
 
 class RowEncoder:
@@ -41,10 +40,13 @@ class RowEncoder:
             for column, _, span in encoding.spans
         ]
         self._keys: dict[tuple[Any, ...], list[Any] | None] = {}
-        self._cells: dict[tuple[int, str], tuple[Features, list[str]]] = {}
+        self._cells: dict[tuple[int, str], Cell] = {}
+        self._short_cuts = [
+            short_cut(column, encoder, span.start) for column, encoder, span in encoding.spans
+        ]
 
-    def encode(self, data: Any) -> Any:
-        """The row as a matrix, with its notices as warnings. None if `data` needs the general path."""
+    def encode(self, data: Any) -> tuple[list[Any], Any] | None:
+        """The row's values and its matrix, with its notices as warnings. Or None, for the general path."""
         row = data[0] if type(data) is list and len(data) == 1 else data
         if type(row) is not dict:
             return None
@@ -54,7 +56,9 @@ class RowEncoder:
             row = {key: as_cell(value) for key, value in row.items()}
         if (keys := self._keys_for(tuple(row))) is None:
             return None
-        features: Features = []
+        values: list[Any] = []
+        places: list[int] = []
+        numbers: list[float] = []
         notices: list[str] = []
         for position, (key, (first, is_number, is_itself, limits)) in enumerate(
             zip(keys, self._columns, strict=True)
@@ -66,15 +70,19 @@ class RowEncoder:
                     return None
                 is_plain = is_itself and (_PLAIN.fullmatch(value) if is_text else _is_plain_number(value))
                 if is_plain and (not limits or limits[0] <= float(value) <= limits[1]):
-                    features.append((first, float(value)))
+                    values.append(float(value))
+                    places.append(first)
+                    numbers.append(values[-1])
                     continue
             value = as_cell(value)
-            found = self._cells.get((position, repr(value))) or self._ask(position, value)
-            features += found[0]
-            notices += found[1]
+            found = self._cells.get((position, repr(value))) or self._read(position, value)
+            values.append(found.value)
+            places += found.places
+            numbers += found.numbers
+            notices += found.notices
         for notice in notices:
             warn_caller(notice, TableWarning)
-        return self._matrix(features)
+        return values, self._matrix(places, numbers)
 
     def _keys_for(self, given: tuple[Any, ...]) -> list[Any] | None:
         """The key of each column. None unless they match without an error or a notice."""
@@ -96,30 +104,35 @@ class RowEncoder:
             return None
         return None if notices else [given[place] for place in places]
 
-    def _ask(self, position: int, value: Any) -> tuple[Features, list[str]]:
-        column, encoder, span = self._encoding.spans[position]
-        alone = Encoding(replace(self._encoding.schema, columns=(column,)), (encoder,), self._encoding.usual)
-        pieces = AlignedPieces({column.name: value}, None, alone, ())
-        ((_, rows),) = pieces
-        matrix = alone.encode(rows)
-        places: Sequence[int] = matrix.nonzero()[1].tolist()
-        values = matrix.data if alone.is_sparse else matrix[0, places]
-        found = list(zip((span.start + own for own in places), values.tolist(), strict=True)), pieces.notices
-        if len(spelled := repr(value)) <= LONGEST_REMEMBERED:
+    def _read(self, position: int, value: Any) -> Cell:
+        found = self._short_cuts[position](value)
+        recurs = found is None or (self._encoding.spans[position][0].kind == "category" and not found.notices)
+        found = found or self._ask(position, value)
+        if recurs and len(spelled := repr(value)) <= LONGEST_REMEMBERED:
             if len(self._cells) >= MOST_REMEMBERED:
                 self._cells = {}
             self._cells[position, spelled] = found
         return found
 
-    def _matrix(self, features: Features) -> Any:
+    def _ask(self, position: int, value: Any) -> Cell:
+        column, encoder, span = self._encoding.spans[position]
+        alone = Encoding(replace(self._encoding.schema, columns=(column,)), (encoder,), self._encoding.usual)
+        pieces = AlignedPieces({column.name: value}, None, alone, ())
+        ((_, rows),) = pieces
+        matrix = alone.encode(rows)
+        places = matrix.nonzero()[1]
+        numbers = matrix.data if alone.is_sparse else matrix[0, places]
+        return Cell(rows.values.item(), (span.start + places).tolist(), numbers.tolist(), pieces.notices)
+
+    def _matrix(self, places: list[int], numbers: list[float]) -> Any:
         if self._is_sparse:
-            places = np.array([place for place, value in features if value], np.int32)
-            values = np.array([value for _, value in features if value], np.float64)
-            return scipy.sparse.csr_matrix((values, places, [0, len(places)]), shape=(1, self._width))
-        cells = [0.0] * self._width
-        for place, value in features:
-            cells[place] = value
-        return np.array([cells])
+            values = np.array(numbers, np.float64)
+            stored = np.array(places, np.int32)[values != 0]
+            ends = np.array([0, len(stored)], np.int32)
+            return scipy.sparse.csr_matrix((values[values != 0], stored, ends), shape=(1, self._width))
+        matrix = np.zeros((1, self._width))
+        matrix[0].put(places, numbers)
+        return matrix
 
 
 def _is_plain_number(value: Any) -> bool:

@@ -52,7 +52,7 @@ class AlignedPieces:
         self._tables = read_tables(data, reading, hints_for(encoding, labels, carry, labelled))
         self._encoding, self._labels, self._labelled = encoding, labels, labelled
         self._cells = [
-            _CellCounts(column, encoder, encoding.usual.get(column.name))
+            CellCounts(column, encoder, encoding.usual.get(column.name))
             for column, encoder, _ in encoding.spans
         ]
         self._n_compared = 0
@@ -121,12 +121,7 @@ class AlignedPieces:
 
     @property
     def notices(self) -> list[str]:
-        total = counted(self.n_rows, "cell")
-        cells = [
-            f"{self.source}, column {quoted(counts.column.name)}: {findings} of {total}."
-            for counts in self._cells
-            if (findings := counts.findings(self.n_rows))
-        ]
+        cells = [notice for counts in self._cells for notice in counts.notices(self.source, self.n_rows)]
         return [*self.reading_notices, *cells, *self._moved()]
 
     def _moved(self) -> list[str]:
@@ -147,7 +142,7 @@ class AlignedPieces:
 
 
 @dataclass
-class _CellCounts:
+class CellCounts:
     column: Column
     encoder: Encoder
     usual: Histogram | None
@@ -186,7 +181,7 @@ class _CellCounts:
         if len(unseen) and len(self.unseen_values) < MOST_UNSEEN_KEPT:
             self.unseen_values.update(unseen.unique())
 
-    def findings(self, n_rows: int) -> str:
+    def notices(self, source: str, n_rows: int) -> list[str]:
         is_news = gaps_are_news(self.missing, n_rows, self.usual.gap_share if self.usual else 0)
         parts = [
             (self.respelled, f"respelled ({self.respelling})"),
@@ -195,4 +190,6 @@ class _CellCounts:
             (self.wild, "wild (far beyond the training rows, and taken as missing)"),
             (self.missing * is_news, "missing"),
         ]
-        return ", ".join(f"{count:,} {words}" for count, words in parts if count)
+        findings = ", ".join(f"{count:,} {words}" for count, words in parts if count)
+        place = f"{source}, column {quoted(self.column.name)}"
+        return [f"{place}: {findings} of {counted(n_rows, 'cell')}."] if findings else []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -43,14 +44,18 @@ def choose_parts(counts: Counter[str], known: Sequence[str] = ()) -> tuple[str, 
 
 
 def find_parts(
-    dates: pl.Series, parts: Sequence[str], bounds: Sequence[float]
+    days: np.ndarray, parts: tuple[str, ...], bounds: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of a row and the position in `parts` of one that it has."""
-    positions = np.full(len(PARTS), -1)
-    positions[[PARTS.index(part) for part in parts]] = np.arange(len(parts))
-    rows, days = np.flatnonzero(dates.is_not_null().to_numpy()), dates.drop_nulls().to_numpy()
-    found = positions[_parts_of(days)]
+    """The pairs of a row and the position in `parts` of one that it has. A missing day is NaN."""
+    positions, rows = _positions(parts), np.flatnonzero(days == days)
+    found = positions[_parts_of(days := days[rows])]
     # A model of January to September knows nothing better about October than September.
-    unseen = found[-1] < 0
-    found[-1, unseen] = positions[_parts_of(days[unseen].clip(*bounds))[-1]]
-    return np.broadcast_to(rows, found.shape)[found >= 0], found[found >= 0]
+    if bounds and (unseen := found[-1] < 0).any():
+        found[-1, unseen] = positions[_parts_of(days[unseen].clip(*bounds))[-1]]
+    known = np.nonzero(found >= 0)
+    return rows[known[1]], found[known]
+
+
+@lru_cache(maxsize=256)
+def _positions(parts: tuple[str, ...]) -> np.ndarray:
+    return np.array([parts.index(part) if part in parts else -1 for part in PARTS])

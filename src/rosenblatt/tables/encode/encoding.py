@@ -131,7 +131,7 @@ class Encoder:
         if self.buckets:
             return hash_words(values, self.buckets)
         if self.date_parts:
-            return find_parts(values, self.date_parts, self.bounds)
+            return find_parts(values.to_numpy(), self.date_parts, self.bounds)
         found = positions(values, self.categories)
         rows = np.flatnonzero(found >= 0)
         return rows, found[rows]
@@ -186,6 +186,18 @@ class Encoding:
     @property
     def width(self) -> int:
         return self.spans[-1][2].stop if self.schema.indices is None else len(self.schema.indices)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """For each column of the matrix, the position of its column in the schema."""
+        return np.repeat(np.arange(len(self.spans)), [span.stop - span.start for *_, span in self.spans])
+
+    @cached_property
+    def means(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of the matrix whose means over the training rows are known, and those means."""
+        found = [(span.start, encoder.means(column)) for column, encoder, span in self.spans]
+        places = [first + place for first, means in found for place in range(len(means))]
+        return np.array(places, np.intp), np.concatenate([np.empty(0), *(means for _, means in found)])
 
     @property
     def is_sparse(self) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
@@ -151,55 +153,55 @@ def most_terms(n_classes: int, n_columns: int) -> int:
 
 class Vocabulary:
     def __init__(self, terms: Sequence[str]) -> None:
-        self._terms, self._size = pl.Enum(terms), len(terms)
-        self.has_fragments = any(map(is_fragment, terms))
+        self._terms, self.has_fragments = terms, any(map(is_fragment, terms))
+        self._implied: dict[str, list[int]] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
+        return Vocabulary, (self._terms,)  # without the caches
+
+    @cached_property
+    def _enum(self) -> pl.Enum:
+        return pl.Enum(self._terms)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self._terms)}
 
     def ones(self, texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """The distinct pairs of a row and the position of a term that it has."""
+        found, size = words_and_phrases(texts), len(self._terms)
         if self.has_fragments:
-            has, implies, _ = self._links(texts)
-            ones = (has @ implies).tocoo()
+            distinct = found.select("term", "is_word").unique("term").with_row_index("which")
+            pairs = found.join(distinct, on="term")
+            has = _marks(pairs["row"].to_numpy(), pairs["which"].to_numpy(), (len(texts), len(distinct)))
+            given = list(map(self._given, distinct["term"].to_list(), distinct["is_word"].to_list()))
+            givers = np.repeat(np.arange(len(given)), list(map(len, given)))
+            ones = has @ _marks(givers, np.fromiter(chain(*given), np.int32), (len(given), size))
         else:
-            found = words_and_phrases(texts)
-            ones = self._known(found["row"].to_numpy(), found["term"], len(texts)).tocoo()
-        return ones.row, ones.col
+            positions = found["term"].cast(self._enum, strict=False).to_physical()
+            rows = found["row"].filter(positions.is_not_null()).to_numpy()
+            ones = _marks(rows, positions.drop_nulls().to_numpy(), (len(texts), size))
+        return ones.tocoo().coords
 
-    def _known(self, rows: np.ndarray, terms: pl.Series, n_rows: int) -> scipy.sparse.csr_array:
-        """Marks for those of the `terms` that are in the vocabulary, each in its row."""
-        positions = terms.cast(self._terms, strict=False).to_physical()
-        known = positions.is_not_null().to_numpy()
-        return _marks(rows[known], positions.drop_nulls().to_numpy(), (n_rows, self._size))
+    def given_by(self, terms: Mapping[str, bool]) -> dict[str, list[int]]:
+        """For each of a text's words and phrases, the positions of the terms that it gives."""
+        return {term: self._given(term, is_word) for term, is_word in terms.items()}
 
-    def by_word(
-        self, texts: pl.Series, amounts: scipy.sparse.csr_array
-    ) -> tuple[np.ndarray, list[str], np.ndarray]:
-        """Share out an amount for each row and term equally among the row's words or phrases that give it.
+    def _given(self, term: str, is_word: bool) -> list[int]:
+        positions = self._positions
+        if not (is_word and self.has_fragments):
+            return [positions[term]] if term in positions else []
+        if (found := self._implied.get(term)) is None:
+            found = [positions[own] for own in (term, *fragments(term)) if own in positions]
+            if term in positions:  # so that the callers' own words are not kept
+                self._implied[term] = found
+        return found
 
-        Return a row, a word and its share for each word of each text.
-        """
-        has, implies, words = self._links(texts)
-        givers = has.astype(np.float64) @ implies
-        givers.data = 1 / givers.data
-        each, pairs = scipy.sparse.csr_array(amounts.multiply(givers)), has.tocoo()
-        each.sum_duplicates()  # sorts each row, which is then searched by halving
-        given = implies[pairs.col].tocoo()
-        found = each[pairs.row[given.row], given.col] if given.nnz else np.zeros(0)
-        shares = np.bincount(given.row, found, pairs.nnz)
-        return pairs.row, words.gather(pairs.col).to_list(), shares
-
-    def _links(self, texts: pl.Series) -> tuple[scipy.sparse.csr_array, scipy.sparse.csr_array, pl.Series]:
-        """Which words and phrases each text has, which terms each of them implies, and those words."""
-        found = words_and_phrases(texts)
-        distinct = found.select("term", "is_word").unique("term", maintain_order=True).with_row_index("which")
-        pairs = found.join(distinct, on="term")
-        has = _marks(pairs["row"].to_numpy(), pairs["which"].to_numpy(), (len(texts), len(distinct)))
-        terms, givers = distinct["term"].to_list(), list(range(len(distinct)))
-        if self.has_fragments:
-            for which, word in distinct.filter("is_word").select("which", "term").iter_rows():
-                terms += (own := fragments(word))
-                givers += [which] * len(own)
-        implies = self._known(np.array(givers), pl.Series(terms, dtype=pl.String), len(distinct))
-        return has, implies, distinct["term"]
+    def by_word(self, terms: Mapping[str, bool], amounts: Mapping[int, float]) -> dict[str, float]:
+        """Share out the amount for each position equally among a text's words or phrases that give it."""
+        given = self.given_by(terms)
+        each = {place: amounts.get(place, 0) / n for place, n in Counter(chain(*given.values())).items()}
+        return {term: math.fsum(map(each.__getitem__, own)) for term, own in given.items() if own}
 
 
 def _marks(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> scipy.sparse.csr_array:

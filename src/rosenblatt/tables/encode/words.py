@@ -3,7 +3,10 @@
 Each is a *term*, and is spelled as a person would search for it: `card`, `my card`, `おい`, `*ard`.
 """
 
-from collections.abc import Iterator
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -14,6 +17,7 @@ EMOJI = r"\p{Extended_Pictographic}"
 _ALONE = rf"\p{{Sc}}{EMOJI}{UNSPACED}"
 # The joiner and the variation selectors inside an emoji would otherwise count as letters.
 _WORD = rf"\p{{Regional_Indicator}}{{2}}|[{_ALONE}]|[\w--[{_ALONE}\u200d\ufe0e\ufe0f]]+"
+_ASCII_WORD, _FIRST_UNSPACED = re.compile(r"\$|\w+"), "\u0e00"
 _LETTER = rf"[\w--{UNSPACED}]"
 _ADDRESS = rf"[{_LETTER}.+%'-]+[@＠][{_LETTER}-]+(?:[.．][{_LETTER}-]+)+"
 _LONG_NUMBER = r"[a-zA-Z_]*\d(?:[\s./()．（）\p{Pd}]{0,3}\d){5,}[a-zA-Z_]*"
@@ -52,6 +56,23 @@ def words_and_phrases(texts: pl.Series) -> pl.DataFrame:
             words.select(row, pl.when(three).then(pair + term.shift(-2)).alias("term"), is_word=False)
         )
     return pl.concat(found).drop_nulls()
+
+
+def terms_of_each(texts: Sequence[str | None]) -> list[dict[str, bool]]:
+    """Each text's `words_and_phrases`, with true for the words. One text with spaces takes a short cut."""
+    if len(texts) == 1:
+        text = unicodedata.normalize("NFKC", texts[0] or "").lower()
+        words = (
+            _ASCII_WORD.findall(text)
+            if text.isascii()
+            else pl.Series([text]).str.extract_all(_WORD).to_list()[0]
+        )
+        if max(words := [word[:LONGEST_WORD] for word in words], default="") < _FIRST_UNSPACED:
+            return [dict.fromkeys(words, True) | dict.fromkeys(map(" ".join, pairwise(words)), False)]
+    found: list[dict[str, bool]] = [{} for _ in texts]
+    for row, term, is_word in words_and_phrases(pl.Series(texts, dtype=pl.String)).iter_rows():
+        found[row][term] = is_word
+    return found
 
 
 def without_contacts(texts: pl.Series) -> pl.Series:

@@ -47,7 +47,7 @@ def as_text(cells: pl.Series, missing: Collection[str] = ()) -> pl.Series:
         return _without(_spelled_durations(cells), missing)
     text = cells.dt.to_string("%H:%M:%S%.f") if cells.dtype == pl.Time else cells.cast(pl.String)
     if len(text) <= SHORT_COLUMN:
-        plain = (cell and unicodedata.normalize("NFC", cell.strip(PADDING)) for cell in text.to_list())
+        plain = (cell and tidied(cell) for cell in text.to_list())
         return pl.Series(text.name, [None if cell in missing else cell for cell in plain], pl.String)
     spellings = distinct(text)
     tidy = spellings.str.strip_chars(PADDING)
@@ -57,6 +57,10 @@ def as_text(cells: pl.Series, missing: Collection[str] = ()) -> pl.Series:
     if spellings is text:
         return tidy
     return text if tidy.equals(spellings) else text.replace_strict(spellings, tidy, default=None)
+
+
+def tidied(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip(PADDING))
 
 
 def _spelled_durations(cells: pl.Series) -> pl.Series:

@@ -72,7 +72,9 @@ class TrainedEstimator(TableEstimator):
         check_is_fitted(self)
         pieces = self._encoded(X, self.model_.encoding)
         return Explanations(
-            each for piece in pieces for each in self.model_.explain_rows(*piece, top, toward)
+            each
+            for rows, matrix in pieces
+            for each in self.model_.explain_rows(rows.values.iter_rows(), matrix, top, toward)
         )
 
     @property

@@ -15,6 +15,8 @@ from rosenblatt.tables.ledger import Ledger
 from rosenblatt.tables.read.values import allow_offsets, apart, as_series, plain_column
 from rosenblatt.tables.table import Table, check_width, column_names
 
+FROM_DICTS = "the data"
+
 
 def from_memory(data: Any) -> Table:
     """A table from a data frame, a mapping of columns, a row or rows as mappings, or a matrix."""
@@ -26,7 +28,7 @@ def from_memory(data: Any) -> Table:
     if isinstance(data, Mapping) and any(map(is_one_value, data.values())):
         data = [data]
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
-        return from_rows(data, "the data")
+        return from_rows(data, FROM_DICTS)
     if hasattr(data, "to_delayed") and hasattr(data, "columns"):
         raise InputError(
             "A Dask frame is read only in training on a cluster. Pass ",
