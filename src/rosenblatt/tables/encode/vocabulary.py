@@ -32,6 +32,7 @@ MOST_TERMS, MOST_TERM_WEIGHTS = 2**18, 2**23
 # Fragments let `charged` learn from `charge`, and make a row about five times as long. That pays while
 # words are scarce: in few texts, or short ones.
 SCARCE_IN_ALL, SCARCE_IN_A_TEXT = 2**20, 100
+MOST_WORDS_REMEMBERED = 30_000
 FEWEST_TESTED_ROWS = 100  # in fewer, even a telling word would look like chance
 FALSE_DISCOVERIES = 0.05  # the share of the telling terms that may be so by chance
 _KEYS = ("term", "is_word", "label")
@@ -157,7 +158,7 @@ class Vocabulary:
         self._implied: dict[str, list[int]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Sequence[str]]]:
-        return Vocabulary, (self._terms,)  # without the caches
+        return Vocabulary, (self._terms,)  # without the caches, which hold the callers' words
 
     @cached_property
     def _enum(self) -> pl.Enum:
@@ -192,9 +193,10 @@ class Vocabulary:
         if not (is_word and self.has_fragments):
             return [positions[term]] if term in positions else []
         if (found := self._implied.get(term)) is None:
+            if len(self._implied) >= MOST_WORDS_REMEMBERED:
+                self._implied = {}
             found = [positions[own] for own in (term, *fragments(term)) if own in positions]
-            if term in positions:  # so that the callers' own words are not kept
-                self._implied[term] = found
+            self._implied[term] = found
         return found
 
     def by_word(self, terms: Mapping[str, bool], amounts: Mapping[int, float]) -> dict[str, float]:
