@@ -72,6 +72,7 @@ def test_nand_is_learned_at_default_settings(command):
 def test_every_setting_of_every_model_is_a_flag():
     settings = {name for entry in FOR_TABLES.values() for name in entry.load()().get_params()}
     elsewhere = {"categorical_features", "class_weight", "random_state", "verbose", "warm_start"}
+    elsewhere.add("monotonic_cst")  # --increasing and --decreasing
     assert set(inspect.signature(setting_flags(FOR_TABLES)).parameters) == settings - elsewhere
 
 

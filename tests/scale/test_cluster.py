@@ -304,7 +304,7 @@ def test_a_large_partition_is_mixed_before_it_is_read_in_runs(monkeypatch):
     monkeypatch.setattr(mixing, "LONGEST_RUN", 1000)
     X, y = make_clouds(2001, 8, margin=0)
     block = Block(X[np.argsort(y)], np.sort(y).astype(np.int32))
-    rule = Perceptron().partial_fit(X[:1], y[:1], [0, 1])._rule(InMemory(block))
+    rule = Perceptron().partial_fit(X[:1], y[:1], [0, 1])._rule(InMemory(block), None)
     _, *sums = mixing._learn(mixing._prepare(block, rule, 0), 0, rule, 0, 0)
     rule.mix(sums, len(y))
     assert rule.visits == 1 + len(y)

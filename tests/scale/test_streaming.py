@@ -1,4 +1,5 @@
 import gzip
+import json
 import signal
 import subprocess
 import sys
@@ -363,8 +364,8 @@ def test_predict_and_evaluate_give_the_same_in_pieces(birds, command, monkeypatc
         written = command("predict", "m", "new.csv", "--scores", "--carry", "row", "-o", f"p.{suffix}")
         read = {"csv": pl.read_csv, "parquet": pl.read_parquet, "jsonl": pl.read_ndjson}[suffix]
         printed, measured = command("predict", "m", "new.csv"), command("evaluate", "m", "new.csv", "--json")
-        loss = {"log_loss": round(measured.json["log_loss"], 12)}  # its sum is taken in another order
-        return read(f"p.{suffix}").rows(), written.err, printed.out, measured.json | loss
+        measures = json.loads(measured.out, parse_float=lambda text: round(float(text), 12))
+        return read(f"p.{suffix}").rows(), written.err, printed.out, measures  # sums come in another order
 
     in_pieces = results()
     monkeypatch.setattr(pieces, "PIECE_BYTES", 2**24)

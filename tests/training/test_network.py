@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.network import losses
-from rosenblatt.training.network.activations import ACTIVATIONS
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.layers import Network, count_parameters
-from rosenblatt.training.network.solvers import SOLVERS
+from rosenblatt.training.solvers import SOLVERS
 
 LOSSES = [
     (losses.cross_entropy, 1),

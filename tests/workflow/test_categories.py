@@ -51,7 +51,8 @@ def test_rules_name_the_levels_that_favour_their_class():
         ):
             codes = np.array(re.findall(r"(?:st|sh|it)(\d+)", listed), int)
             effects = OF_STATE[codes] if subject == "state" else OF_PAIR[codes[::2], codes[1::2]]
-            found[subject].append(effects.mean() * (-1 if negated else 1) * (1 if rule.label == "1" else -1))
+            favours_one = (rule.label == "1") == (rule.probability > rule.usual_probability)
+            found[subject].append(effects.mean() * (-1 if negated else 1) * (1 if favours_one else -1))
     assert all(len(own) and np.mean(own) > 0.5 for own in found.values()), found
 
 

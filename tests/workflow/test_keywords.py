@@ -140,8 +140,8 @@ def test_train_takes_every_setting_that_its_messages_name():
     named = settings_named(*(f"{part}/**/*.py" for part in parts), "models/*.py", "workflow/start.py")
     names = {name for name, _ in named}
     assert {"drop", "na", "max_iter", "model"} <= names
-    # These are of TableEncoder, of the command's own outputs, and of the other calls' files.
-    others = {"sparse_output", "report", "escape_formulas"}
+    # These are of TableEncoder, of the command's own outputs, and of the other calls.
+    others = {"sparse_output", "report", "escape_formulas", "by", "toward"}
     assert {name for name in names if not takes(train, name)} == others
 
 
@@ -159,6 +159,8 @@ def test_the_other_calls_take_every_setting_that_is_not_said_to_be_for_training(
     named = {name for name, statement in settings_named(*patterns) if "train" not in statement.lower()}
     assert "decimal" in named
     of_writing = {"escape_formulas"} if call is predict else set()  # which the result's `write` takes
+    named -= {"by"} if call is not evaluate else set()  # each is named only to a caller who has given it
+    named -= {"toward"} if call is not predict else set()
     assert {name for name in named if not takes(call, name, *arguments)} == of_writing
 
 

@@ -28,7 +28,7 @@ def test_the_command_starts_from_given_weights(command, flags):
     ("flags", "said"),
     [
         ("--model classic --start 1,2", '--start has 2 numbers, and needs 3: a weight for "x1", "x2", in'),
-        ("--model classic --start 1;2;3", "with commas between them"),
+        ("--model classic --start 1:2:3", "with commas between them"),
         ("--model classic --start 1,nan,3", "finite numbers"),
         ("--start 1,2,3", "Add --model classic"),
     ],

@@ -14,12 +14,12 @@ from rosenblatt.demos import DemoPicture, Story
 from rosenblatt.demos.film import Film
 from rosenblatt.models.multilayer import MultilayerPerceptron
 from rosenblatt.models.regressors.multilayer import MultilayerRegressor
+from rosenblatt.training.activations import ACTIVATIONS, Activation
 from rosenblatt.training.network import losses
-from rosenblatt.training.network.activations import ACTIVATIONS, Activation
 from rosenblatt.training.network.descent import Monitor, Objective, run_lbfgs
 from rosenblatt.training.network.layers import Network
-from rosenblatt.training.network.solvers import SOLVERS
 from rosenblatt.training.progress import Progress
+from rosenblatt.training.solvers import SOLVERS
 from rosenblatt.visual import plot_boundary
 from rosenblatt.visual.drawing import marks
 from rosenblatt.visual.drawing.canvas import draw_grid, head, label_axes, new_figure, number, share, styled

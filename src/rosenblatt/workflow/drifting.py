@@ -15,7 +15,6 @@ from rosenblatt.tables.align.drift import DRIFTED, GROSS, Shift
 from rosenblatt.tables.align.pieces import AlignedPieces
 from rosenblatt.tables.encode.histograms import SAMPLED_ROWS, Histogram, compared_values
 from rosenblatt.tables.options import reading_for
-from rosenblatt.training.blocks import Block
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.workflow.prediction import as_table_model
 
@@ -117,7 +116,7 @@ def drift(
     return Drift(pieces.source, pieces.n_rows, tuple(found), scores, tuple(pieces.reading_notices))
 
 
-def histogram_of_scores(model: TableModel, block: Block) -> Histogram:
+def histogram_of_scores(model: TableModel, block: Any) -> Histogram:
     return Histogram.of(_outputs(model, block.matrix[sample_rows(block.matrix, SAMPLED_ROWS)]))
 
 

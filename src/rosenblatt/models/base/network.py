@@ -15,18 +15,18 @@ from rosenblatt.messages import Message, Setting
 from rosenblatt.models.base import saved
 from rosenblatt.models.base.estimator import TRAIN_AGAIN
 from rosenblatt.models.base.online import OnlineLearner
+from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.network import descent, trials
-from rosenblatt.training.network.activations import ACTIVATIONS
 from rosenblatt.training.network.descent import Ending, Monitor, Objective
 from rosenblatt.training.network.layers import Network, count_parameters
 from rosenblatt.training.network.losses import Loss
 from rosenblatt.training.network.predictor import NetworkPredictor
-from rosenblatt.training.network.solvers import SOLVERS, Solver
 from rosenblatt.training.network.trials import TrialMonitor
 from rosenblatt.training.order import RowOrder
 from rosenblatt.training.progress import Callback, Progress, reporter
 from rosenblatt.training.scaling import ColumnStats, Scaling
+from rosenblatt.training.solvers import SOLVERS, Solver
 from rosenblatt.training.stopping import unfinished
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Fold, Splitter

@@ -16,7 +16,7 @@ from rosenblatt.models.base.labels import as_numbers
 from rosenblatt.models.base.online import OnlineLearner
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.loop import Run
-from rosenblatt.training.numbers import TargetUnits, target_bounds, target_stats
+from rosenblatt.training.margin.numbers import TargetUnits, target_bounds, target_stats
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import Source
 from rosenblatt.training.targets import Numbers

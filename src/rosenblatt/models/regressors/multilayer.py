@@ -16,10 +16,10 @@ from rosenblatt.models.base.network import LayeredModel
 from rosenblatt.models.entries.multilayer import ENTRY
 from rosenblatt.models.regressors.base import warn_of_wild
 from rosenblatt.training.blocks import Block
+from rosenblatt.training.margin.numbers import target_bounds
 from rosenblatt.training.network import losses
 from rosenblatt.training.network.descent import Objective
 from rosenblatt.training.network.layers import Network
-from rosenblatt.training.numbers import target_bounds
 from rosenblatt.training.progress import Callback
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.sources import Source

@@ -27,7 +27,7 @@ from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Description, Table
 
 MOST_UNSEEN_KEPT = 10_000
-FEWEST_COMPARED, MOST_COMPARED = 5, 2000  # rows of a piece, for drift
+FEWEST_COMPARED, MOST_COMPARED = 5, 5000  # rows of a piece, for drift
 MOST_MOVED_SHOWN = 5
 
 

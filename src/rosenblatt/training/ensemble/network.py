@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rosenblatt.scores import MOST_LOSS
+from rosenblatt.training.activations import ACTIVATIONS
 from rosenblatt.training.ensemble.tuning import TUNING
-from rosenblatt.training.network.activations import ACTIVATIONS
 from rosenblatt.training.network.descent import Objective, rows_at_once
 from rosenblatt.training.network.layers import Network, count_parameters
-from rosenblatt.training.network.solvers import Adam
 from rosenblatt.training.progress import Callback, Progress
+from rosenblatt.training.solvers import Adam
 from rosenblatt.training.validation.splitting import Fold
 
 

@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 from rosenblatt.matrices import Matrix, require_finite
 from rosenblatt.training.network.layers import Network
 from rosenblatt.training.network.losses import Loss
-from rosenblatt.training.network.solvers import Solver
 from rosenblatt.training.progress import Callback, Progress
+from rosenblatt.training.solvers import Solver
 
 Ending = Literal["no_improvement", "early_stopping", "tol", "max_iter", "partial_fit"]
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rosenblatt.matrices import Matrix
-from rosenblatt.training.network.activations import Activation
+from rosenblatt.training.activations import Activation
 from rosenblatt.training.scaling import Scaling
 
 SETTLING_STEPS = 100  # until then the weights are mostly random, and the scaling may rest on a row or two
@@ -20,7 +20,7 @@ class Network:
 
     Examples
     --------
-    >>> from rosenblatt.training.network.activations import ACTIVATIONS
+    >>> from rosenblatt.training.activations import ACTIVATIONS
     >>> xor = Network([2, 2, 1], ACTIVATIONS["relu"], np.array([1.0, 1, 1, 1, 1, -2, 0, -1, 0]))
     >>> xor.forward(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))[-1].ravel()
     array([0., 1., 1., 0.])

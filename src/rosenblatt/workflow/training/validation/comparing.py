@@ -18,7 +18,7 @@ from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.encode.statistics import Statistics
 from rosenblatt.tables.schema import Schema
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.numbers import target_bounds, without_wild
+from rosenblatt.training.margin.numbers import target_bounds, without_wild
 from rosenblatt.training.sources import InMemory
 from rosenblatt.training.validation.splitting import Splitter
 from rosenblatt.workflow.training.validation.split import Split, as_one_block

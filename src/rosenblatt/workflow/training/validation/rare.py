@@ -72,7 +72,8 @@ def _best_mean_f1(tallies: Tallies) -> int:
     scores = (tallies.right[:, present] / (tallies.predicted + tallies.actual)[:, present]).sum(axis=1)
     places = np.linspace(0, 1, len(scores))
     nearness = np.maximum(NEIGHBOURHOOD - abs(places - places[:, None]), 0)
-    return int((nearness @ scores / nearness.sum(axis=1)).argmax())
+    is_near_peak = 2 * scores >= scores[0] + scores.max()
+    return int((is_near_peak * (nearness @ scores) / nearness.sum(axis=1)).argmax())
 
 
 def _notice(has_threshold: bool, rare: list[str], on_holdout: bool, may_choose: bool) -> Message:

@@ -31,6 +31,7 @@ from rosenblatt.workflow.training.pieces import LabelledPieces
 
 BUNDLES = 2**16
 """Groups are hashed into this many bundles, which are held out whole, so that any number of them fits."""
+MOST_COUNTED_ROWS = 2**22
 Side = Literal["all", "kept", "held"]
 Bands = tuple[float, ...]
 Together = Literal["groups", "copies"]
@@ -125,7 +126,9 @@ class Split:
         """What a held-out row is worth, at the least: those that stay together may be wholly alike."""
         if self.together is None:
             return 1.0
-        return self.n_held / self.total("held", partial(_square_sizes, self.together), "counting")
+        sample = partial(_sampled_sets, self.together, self.n_held // MOST_COUNTED_ROWS + 1)
+        sizes = np.unique(np.concatenate(list(self.map("held", sample, "counting"))), return_counts=True)[1]
+        return float(sizes.sum() / np.square(sizes).sum()) if len(sizes) else 1 / MOST_COUNTED_ROWS
 
     def sample(self, side: Literal["kept", "held"], n_rows: int) -> Sample:
         """About this many rows, drawn at random."""
@@ -244,10 +247,10 @@ def _on_marked(
     return function(rows, codes) if marks.all() else function(rows.take(marks), codes[marks])
 
 
-def _square_sizes(together: Together, rows: Rows, codes: np.ndarray) -> int:
-    sets = rows.groups if together == "groups" else rows.fingerprints()
-    assert sets is not None
-    return int(np.square(np.unique(sets[sets >= 0], return_counts=True)[1]).sum() + (sets < 0).sum())
+def _sampled_sets(together: Together, one_in: int, rows: Rows, codes: np.ndarray) -> np.ndarray:
+    """For the rows of some of the sets that stay together, the numbers of those sets."""
+    sets = scrambled(_groups(rows) if together == "groups" else rows.fingerprints(), 1)
+    return sets[sets % one_in == 0]
 
 
 def _classes_among(rows: Rows, codes: np.ndarray, marks: np.ndarray) -> set[int]:
