@@ -300,6 +300,8 @@ def _sparse(shape: tuple[int, int], numbers: dict[int, pl.Series], ones: Ones) -
     for position, column in numbers.items():
         values = column.to_numpy()
         rows = np.flatnonzero(values)
-        entries.append((rows, np.full(len(rows), position), values[rows]))
-    rows, columns, values = (np.concatenate(part) for part in zip(*entries, strict=True))
-    return scipy.sparse.csr_matrix((values, (rows, columns)), shape=shape, dtype=np.float64)
+        entries.append((rows, np.full(len(rows), position, np.int32), values[rows]))
+    entries.sort(key=lambda own: own[1][:1].tolist())  # which spares sorting each row
+    rows, columns, values = zip(*entries, strict=True)
+    places = [np.concatenate(own, dtype=np.int32) for own in (rows, columns)]
+    return scipy.sparse.csr_matrix((np.concatenate(values), places), shape=shape, dtype=np.float64)

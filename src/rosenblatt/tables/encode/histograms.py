@@ -1,5 +1,6 @@
 """A few bins for each column, with how many training rows each held. New rows are compared with them."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -31,30 +32,29 @@ class Histogram:
 
     @classmethod
     def of(cls, values: pl.Series, has_cuts: bool = True) -> Self:
-        found = cls(())
+        found, gap_share = cls(()), values.null_count() / max(len(values), 1)
         if values.dtype == pl.String:
-            counts = values.drop_nulls().alias("level").value_counts()
-            levels = counts.sort("count", "level", descending=[True, False])["level"]
-            found = cls((), levels=tuple(levels.head(MOST_LEVELS)))
-        elif has_cuts and len(numbers := _other_than_zero(values)):
+            counts = dict(values.drop_nulls().alias("level").value_counts().iter_rows())
+            levels = tuple(heapq.nsmallest(MOST_LEVELS, counts, lambda level: (-counts[level], level)))
+            common = [counts[level] for level in levels] or [0]
+            return cls((values.null_count(), values.count() - sum(common), *common), (), levels, gap_share)
+        if has_cuts and len(numbers := _other_than_zero(values)):
             cuts = numbers[(_QUANTILES * len(numbers)).astype(int)]
             # The first cut lies just below a value, so that a column of few values can be seen to fall.
             cuts = np.unique([np.nextafter(cuts[0], -np.finfo(float).max), *cuts])
             found = cls((), tuple(cuts.tolist()), size=typical_size(values))
-        gap_share = values.null_count() / max(len(values), 1)
         return replace(found, counts=tuple(found.count(values).tolist()), gap_share=gap_share)
 
     def count(self, values: pl.Series) -> np.ndarray:
         """How many of the values fall in each bin."""
-        known = values.drop_nulls()
         if values.dtype == pl.String:
-            bins = positions(known, self.levels) + FIRST_BIN
+            bins = np.bincount(
+                positions(values.drop_nulls(), self.levels) + 1, minlength=(len(self.levels) or 1) + 1
+            )[1:]
         else:
-            numbers = known.to_numpy()
-            bins = np.where(numbers == 0, REST, np.searchsorted(self.cuts, numbers) + FIRST_BIN)
-        counts = np.bincount(bins, minlength=FIRST_BIN + (len(self.levels) or len(self.cuts) + 1))
-        counts[MISSING] = values.null_count()
-        return counts
+            numbers = _other_than_zero(values)
+            bins = np.diff([0, *np.searchsorted(numbers, self.cuts, "right"), len(numbers)])
+        return np.array([values.null_count(), values.count() - bins.sum(), *bins])
 
     def with_more(self, values: pl.Series) -> Self:
         counts = self.counts + self.count(values)
@@ -81,8 +81,8 @@ class Histogram:
 
 
 def _other_than_zero(values: pl.Series) -> np.ndarray:
-    numbers = values.drop_nulls().to_numpy()
-    return np.sort(numbers[numbers != 0])
+    numbers = values.to_numpy()
+    return np.sort(numbers[(numbers != 0) & (numbers == numbers)])
 
 
 def typical_size(values: pl.Series) -> float:

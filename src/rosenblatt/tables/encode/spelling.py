@@ -92,8 +92,10 @@ def positions(texts: pl.Series, known: Sequence[str]) -> np.ndarray:
     if found.null_count() > texts.null_count():
         fits = respellings(texts.filter(found.is_null()).drop_nulls().unique(), known)
         found = texts.replace(fits).cast(choices, strict=False) if fits else found
-    codes = found.to_physical().cast(pl.Int64)
-    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+    codes = found.to_physical()
+    return (
+        codes.cast(pl.Int64).fill_null(-1).to_numpy() if codes.has_nulls() else codes.to_numpy().astype(int)
+    )
 
 
 def natural_order(texts: Iterable[str]) -> tuple[str, ...]:

@@ -103,9 +103,18 @@ def as_series(values: Any) -> pl.Series:
     if hasattr(values, "to_pylist"):
         allow_offsets(str(values.type))
         return pl.Series(values)
-    items = values.to_numpy(dtype=object) if hasattr(values, "isna") else values
-    series = _from_cells(list(map(as_cell, items)))
-    if dtype != "category" or series.dtype == pl.Boolean:
+    if getattr(dtype, "storage", "") == "pyarrow" and getattr(dtype, "type", None) is str:
+        return pl.Series(getattr(values, "array", values).__arrow_array__()).cast(pl.String).alias("")
+    if dtype == "category":
+        codes, levels = values.factorize(use_na_sentinel=False)
+        return _as_levels(_from_cells(list(map(as_cell, levels.to_numpy(dtype=object))))).gather(codes)
+    return _from_cells(
+        list(map(as_cell, values.to_numpy(dtype=object) if hasattr(values, "isna") else values))
+    )
+
+
+def _as_levels(series: pl.Series) -> pl.Series:
+    if series.dtype == pl.Boolean:
         return series
     if series.dtype == pl.String:
         return series.cast(pl.Categorical)

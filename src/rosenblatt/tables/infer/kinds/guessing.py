@@ -124,7 +124,7 @@ def _declared_kind(dtype: pl.DataType) -> Kind | None:
 def _plain_numbers(cells: pl.Series, column: Column) -> ColumnGuess | None:
     """The commonest case, decided cheaply: a wide table has thousands of such columns."""
     for decimal in get_args(Decimal):
-        if len(cells) and not parse_plain(cells, decimal).has_nulls():
+        if len(cells) and not any(parse_plain(own, decimal).has_nulls() for own in (cells[:1], cells)):
             if cells.str.contains(LEADING_ZERO).any():
                 return None
             marked = cells.filter(cells.str.contains(decimal, literal=True)).head(100)
@@ -135,8 +135,10 @@ def _plain_numbers(cells: pl.Series, column: Column) -> ColumnGuess | None:
 
 def _count(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The different texts, without those that would be missing among numbers, and how often each occurs."""
-    counts = as_text(cells, column.na).alias("text").value_counts()
-    counts = counts.with_columns(without_gaps(counts["text"], column.not_na)).drop_nulls()
+    counts = cells.alias("text").value_counts()
+    text = without_gaps(as_text(counts["text"], column.na), column.not_na)
+    if text.has_nulls() or not text.equals(counts["text"]):
+        counts = counts.with_columns(text).drop_nulls().group_by("text").sum()
     return counts["text"], counts["count"]
 
 

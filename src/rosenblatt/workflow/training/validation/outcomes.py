@@ -24,6 +24,8 @@ class Measured:
     model: TableModel
     outcomes: Any
     """`Outcomes` or `Residuals`, as the model has classes or a numeric target."""
+    rows: Source | None = None
+    """Encoded, if they are those that it was fitted on."""
 
 
 def on_held_out_rows(model: TableModel, split: Split) -> Measured:
@@ -35,7 +37,7 @@ def on_training_rows(model: TableModel, rows: Source) -> tuple[Measured, Outcome
     # A sample of the scores is enough to place thresholds between them.
     every = rows.shape[0] // MOST_TRAINING_SCORES + 1
     kept, held = reduce(_both_added, rows.scan(partial(_by_side, model, every)))
-    return Measured(model, kept + held), held
+    return Measured(model, kept + held, rows), held
 
 
 def _both_added(first: list[Any], second: list[Any]) -> list[Any]:

@@ -1,21 +1,25 @@
 """Choose among thresholds on held-out rows, in a way that does not flatter what is measured on them."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from rosenblatt.errors import InputError
 from rosenblatt.messages import Setting, quoted
+from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.tables.goals import Goal
 from rosenblatt.tables.model import TableModel, Threshold
 from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.training.blocks import Block
 from rosenblatt.workflow.evaluation import scores_of
 from rosenblatt.workflow.metrics import Outcomes
 from rosenblatt.workflow.training.validation.outcomes import Measured
-from rosenblatt.workflow.training.validation.split import Sample, Split
+from rosenblatt.workflow.training.validation.split import Sample, Split, as_block
 
 COMPARED_ROWS = 20_000
 
@@ -49,15 +53,19 @@ def choose_threshold(
     The choice is made by the twin on the held-out rows or, with none, on the training rows. Each half of the
     held-out rows is measured with the choice of the other half.
     """
-    tried = [_with_threshold((twin or final).model, candidate) for candidate in candidates]
-    halves = split.total("held" if twin else "all", partial(_tally, tried), "choosing a threshold")
+    model = (twin or final).model
+    if twin:
+        halves = split.total("held", partial(_tally_rows, model, candidates), "choosing a threshold")
+    else:
+        assert final.rows is not None
+        halves = reduce(operator.add, final.rows.scan(partial(_tally, model, candidates)))
     best = choose(Tallies(*halves.sum(axis=0)))
-    threshold = tried[best].threshold
+    threshold = (chosen := _with_threshold(model, candidates[best])).threshold
     if twin is not None:
-        crossed = [tried[choose(Tallies(*half))] for half in halves[::-1]]
+        crossed = [_with_threshold(model, candidates[choose(Tallies(*half))]) for half in halves[::-1]]
         twin = replace(twin, outcomes=split.total("held", partial(_measure_halves, crossed), "measuring"))
-        if tried[best].has_threshold:
-            threshold = _carried_over(tried[best], final.model, split.sample("kept", COMPARED_ROWS))
+        if chosen.has_threshold:
+            threshold = _carried_over(chosen, final.model, split.sample("kept", COMPARED_ROWS))
     return threshold, twin, Tallies(*halves.sum(axis=0)[:, best])
 
 
@@ -137,21 +145,37 @@ def _with_threshold(model: TableModel, candidate: np.ndarray) -> TableModel:
 def _half_of(codes: np.ndarray) -> np.ndarray:
     """0 and 1 by turns within each class."""
     half = np.empty(len(codes), np.intp)
-    half[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % 2
+    half[np.argsort(codes.astype(np.int16), kind="stable")] = np.arange(len(codes)) % 2
     return half
 
 
-def _tally(candidates: Sequence[TableModel], rows: Rows, codes: np.ndarray) -> np.ndarray:
+def _tally_rows(model: TableModel, candidates: np.ndarray, rows: Rows, codes: np.ndarray) -> Any:
+    return _tally(model, candidates, as_block(model.encoding, rows, codes)) if len(rows) else 0
+
+
+def _tally(model: TableModel, candidates: np.ndarray, block: Block) -> np.ndarray:
     """For each half of the rows, the three arrays of `Tallies`."""
-    scores, n_classes = scores_of(candidates[0], rows), len(candidates[0].labels.names)
-    shift, weights = _half_of(codes) * n_classes, np.ones(len(rows)) if rows.weights is None else rows.weights
+    scores, codes, n_classes = model.scores(block.matrix), block.labels, len(model.labels.names)
+    halves = _half_of(codes)
 
-    def by_half(classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(classes + shift, weights, 2 * n_classes).reshape(2, -1)
+    def totals(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        cells = (halves * shape[0] + first) * shape[1] + second
+        return np.bincount(cells, block.weights, 2 * shape[0] * shape[1]).reshape(2, *shape).astype(float)
 
-    actual, choices = by_half(codes, weights), (model.decide(scores) for model in candidates)
-    found = [(by_half(own, weights * (own == codes)), by_half(own, weights), actual) for own in choices]
-    return np.array(found).transpose(2, 1, 0, 3)
+    if n_classes == 2:  # one count serves all the candidates
+        rising = np.sort(candidates)
+        passed = np.searchsorted(rising, scores, "right" if fires_at_zero(model.fitted) else "left")
+        sums = totals(passed, codes, (len(rising) + 1, 2)).cumsum(axis=1)
+        below = sums[:, np.searchsorted(rising, candidates)]
+        above = sums[:, -1:] - below
+        right = np.stack([below[..., 0], above[..., 1]], axis=2)
+        predicted = np.stack([below.sum(axis=2), above.sum(axis=2)], axis=2)
+    else:
+        choices = (winners(scores - candidate) for candidate in candidates)
+        found = np.stack([totals(own, own == codes, (n_classes, 2)) for own in choices], axis=1)
+        right, predicted = found[..., 1], found.sum(axis=3)
+    actual = totals(0 * codes, codes, (1, n_classes))
+    return np.stack(np.broadcast_arrays(right, predicted, actual), axis=1)
 
 
 def _measure_halves(models: Sequence[TableModel], rows: Rows, codes: np.ndarray) -> Outcomes:
