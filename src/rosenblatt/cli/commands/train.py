@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rosenblatt.cli import terminal
+from rosenblatt.cli.loading import load_scikit_learn
 from rosenblatt.cli.options import (
     Data,
     EscapeFormulas,
@@ -116,6 +117,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model on a table, and say how good it is."""
+    load_scikit_learn()
     from rosenblatt import workflow
     from rosenblatt.workflow.steps.table import StepRecorder, StepTable
     from rosenblatt.workflow.training.outputs import Outputs

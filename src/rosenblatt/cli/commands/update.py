@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rosenblatt.cli import terminal
+from rosenblatt.cli.loading import load_scikit_learn
 from rosenblatt.cli.options import Data, Json, ModelFile, flag, reading_flags, takes
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def update(
     as_json: Json = False,
 ) -> None:
     """Measure a model on new rows with labels, and let it learn from them."""
+    load_scikit_learn()
     from rosenblatt import workflow
     from rosenblatt.destinations import check_destinations, version_of
     from rosenblatt.storage.model_file import contents_of, write_contents

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import entr
 
 from rosenblatt.kernels.margin import sum_losses
@@ -127,7 +127,7 @@ def _calibration(rule: MarginRule, average: bool, n_rows: int, sample: Block) ->
     if loss(-0.02) > (plain := loss(0)):
         return 1.0
     lowest = -2.0 if rule.state.soft else -2 - math.log1p(float(abs(scores[:, 0]).mean()))
-    best = minimize_scalar(loss, bounds=(lowest, 0), method="bounded", options={"xatol": 0.01})
+    best = scipy.optimize.minimize_scalar(loss, bounds=(lowest, 0), method="bounded", options={"xatol": 0.01})
     chance = 0 if len(sample) == n_rows else SIGNIFICANT_GAIN * np.square(sample.examples().weights).sum()
     return math.exp(best.x) if plain - best.fun > chance else 1.0
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import lsq_linear
+import scipy
 
 from rosenblatt.matrices import Matrix, dense_columns, sample_rows
 from rosenblatt.predictors.base import Score
@@ -65,7 +65,7 @@ class Projection:
         lows, highs = (
             np.r_[np.where(signs * side < 0, -scaled, side * np.inf), side * np.inf] for side in (-1, 1)
         )
-        *moves, shift = lsq_linear(root, np.zeros(len(root)), (lows, highs), "bvls").x
+        *moves, shift = scipy.optimize.lsq_linear(root, np.zeros(len(root)), (lows, highs), "bvls").x
         change = np.zeros_like(self.line.coef)
         change[0, columns] = moves / spreads[columns]
         moved = self.line.plus(Weights(change, shift * self.fit_intercept - change @ centres))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from rosenblatt.matrices import Matrix, require_finite
 from rosenblatt.training.network.layers import Network
@@ -189,7 +189,9 @@ def run_lbfgs(network: Network, objective: Objective, monitor: Monitor) -> None:
 
     limits = {"maxiter": math.inf, "maxfun": math.inf, "maxls": 50, "gtol": 1e-9, "ftol": 1e-15}
     start = network.parameters.copy()
-    result = minimize(evaluate, start, jac=True, method="L-BFGS-B", callback=finish_step, options=limits)
+    result = scipy.optimize.minimize(
+        evaluate, start, jac=True, method="L-BFGS-B", callback=finish_step, options=limits
+    )
     network.parameters[:] = result.x
     if not monitor.losses:  # the start was already a minimum
         monitor.finish_epoch(network, float(result.fun))

@@ -4,10 +4,10 @@ One of them is a constant's. So where the others have only learned noise, the bl
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
 
 PRIOR_PRECISION = 5.0  # about the usual factors, so that a few rows cannot move them far
 MOST_NEWTON_STEPS, LEAST_FALL = 20, 0.02
@@ -77,6 +77,10 @@ class Validation:
 def _newton_step(factors: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
     """To the lowest point of the quadratic at which no factor is negative."""
     eigenvalues, axes = np.linalg.eigh(hessian)
-    roots = np.sqrt(np.maximum(eigenvalues, 0) + PRIOR_PRECISION)  # rounding can leave one below 0
-    matrix = (axes * roots).T
-    return nnls(matrix, matrix @ factors - axes.T @ gradient / roots)[0] - factors
+    hessian = (axes * (eigenvalues.clip(0) + PRIOR_PRECISION)) @ axes.T  # rounding can leave one below 0
+    # The factors are so few that each choice of those to be 0 can be tried.
+    frees = np.array(list(product((False, True), repeat=len(factors))))
+    systems = np.where(frees[:, :, None], hessian, np.eye(len(factors)))
+    steps = np.linalg.solve(systems, -np.where(frees, gradient, factors)[..., None])[..., 0]
+    steps = np.maximum(steps, -factors)
+    return steps[((gradient + steps @ hessian / 2) * steps).sum(axis=1).argmin()]
