@@ -144,8 +144,8 @@ def sparse_words() -> None:
         rows.append([f"{n_rows:,}", f"{2**bits:,}"])
         for noise in noises:
             split = words(n_rows, 2**bits, 40, noise, seed=1)
-            models = Perceptron(), LogisticRegression(max_iter=1000)
-            own, theirs = race(*(partial(model.fit, split.X, split.y) for model in models))
+            models = Perceptron(), LogisticRegression()
+            own, theirs = race(*(partial(model.fit, split.X, split.y) for model in models), 1)
             ahead = np.subtract(*(model.score(split.X_test, split.y_test) for model in models))
             rows[-1].append(f"**{theirs / own:.1f}×**, {100 * ahead:+.2f}")
     header = ["Rows", "Columns", *(f"{noise:.0%} of labels flipped" for noise in noises)]

@@ -72,9 +72,14 @@ def _gathered(blocks: Iterator[Block], most_rows: int) -> Block:
     if not isinstance(first.matrix, np.ndarray):
         return joined(first, *blocks)
     matrix, rests, end = np.empty((most_rows, first.matrix.shape[1])), [], 0
-    for block in chain([first], blocks):
-        matrix[end : (end := end + len(block))] = block.matrix
-        rests.append(block.with_matrix(np.empty((len(block), 0))))
+
+    def with_places() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        nonlocal end
+        for block in chain([first], blocks):
+            rests.append(block.with_matrix(np.empty((len(block), 0))))
+            yield matrix[end : (end := end + len(block))], block.matrix
+
+    list(map_ahead(lambda pair: np.copyto(*pair), with_places()))  # most of the time goes into new memory
     return joined(*rests).with_matrix(matrix[:end])
 
 

@@ -21,6 +21,7 @@ SAMPLED_ROWS = 8192
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
 # must also beat memorising, which gains half the weights per row in all, and MEMORISING of that each time.
 LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
+NOISY = 0.65  # of the entropy. Where the first epoch leaves less loss, there is less noise to memorise
 # On separable rows the loss falls for ever. So past this much work, the gain has to grow with the work.
 CHEAP_EPOCHS, CHEAP_VISITS = 64, 250_000
 LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
@@ -142,7 +143,8 @@ class LossStopping(Stopping):
     def __init__(self, max_iter: int, source: Source, rule: MarginRule, patience: int) -> None:
         super().__init__(max_iter, source.shape[0], can_settle=rule.can_settle)
         self._rule, self._loss, self._patience = rule, SampleLoss(source, rule), patience
-        self._least_gain = LEAST_GAIN * (1 if rule.target.is_numeric else self._loss.entropy())
+        self._entropy = 1 if rule.target.is_numeric else self._loss.entropy()
+        self._least_gain = LEAST_GAIN * self._entropy
         memorised = min(rule.n_weights / self.n_rows / 2, MOST_MEMORISED)
         self._memorising = MEMORISING * memorised / (1 - memorised)  # it grows faster as the rows run out
         if rule.penalty is not None:  # it guards against memorising, and has an optimum to be reached
@@ -183,6 +185,13 @@ class LossStopping(Stopping):
     def _last_gain(self) -> float:
         return self.memory[self.memory[:, 2] > 0, 0][-1]
 
+    def _noise(self) -> float:
+        """From 0 to 1, for wide rows such as words. A loss from a later epoch has memorising in it."""
+        (visits, loss, _), rule = self.memory[0], self._rule
+        if rule.target.is_numeric or visits > self.n_rows or 4 * rule.n_weights < self.n_rows:
+            return 1.0
+        return min(loss / (NOISY * self._entropy or 1), 1.0)
+
     def _has_levelled_off(self, visits: int) -> bool:
         is_numeric = self._rule.target.is_numeric
         self.loss = loss = self._loss.measure(average=not (is_numeric and self._loss.favours_last()))
@@ -195,6 +204,6 @@ class LossStopping(Stopping):
             effort = max(min(epochs, epochs / CHEAP_EPOCHS + visits / CHEAP_VISITS), 1)
             # The rule counts a mixed epoch as one partition's visits, which is how far it moves the weights.
             repeating = self._rule.visits - self._first_visit > self.n_rows + 0.5
-            gained = gain > self._least_gain * effort + self._memorising * repeating
+            gained = gain > self._least_gain * effort + self._memorising * self._noise() * repeating
         self.memory = np.vstack([self.memory, [visits, loss, gained]])
         return not gained and visits - self._last_gain() >= self._patience * self.n_rows

@@ -176,7 +176,11 @@ class Outcomes:
         return f"{loss:.3f}"
 
     def with_fewer_scores(self, every: int) -> Self:
-        return self if every == 1 else replace(self, ranking=self.ranking.gather_every(every))
+        return (
+            self
+            if every == 1
+            else replace(self, ranking=self.ranking[np.arange(0, len(self.ranking), every)])
+        )
 
     def towards(self, code: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """With two classes: scores that favour this one, whether each row is of it, and the weights."""
