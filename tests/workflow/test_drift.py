@@ -140,4 +140,4 @@ def test_fresh_rows_of_real_tables_raise_no_alarm(data, name):
             ]
             if (found := drift(model, rows)).drifted or notices:
                 alarms.append((source, len(rows), moved(found), found.scores.psi, notices))
-    assert alarms == []
+    assert not alarms, str(alarms)

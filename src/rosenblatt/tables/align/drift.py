@@ -11,7 +11,7 @@ from rosenblatt.tables.encode.histograms import FIRST_BIN, MISSING, REST, Histog
 
 DRIFTED, GROSS = 0.25, 1.0  # as population stability indices
 BY_CHANCE = 1e-6
-GAPS_BY_CHANCE, MORE_GAPS = 1e-4, 1.5
+GAPS_BY_CHANCE, MORE_GAPS, UNNOTICED_GAPS = 1e-4, 1.5, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +75,12 @@ def _is_beyond_chance(table: np.ndarray) -> bool:
     return bool(scipy.special.chdtrc(max(table.any(axis=0).sum() - 1, 1), statistic) < BY_CHANCE)
 
 
-def gaps_are_news(n_gaps: int, n_rows: int, usual_share: float) -> bool:
-    """Whether they are clearly commoner than in training."""
-    if n_gaps <= min(MORE_GAPS * usual_share, usual_share + 0.1) * n_rows:
+def gaps_are_news(n_gaps: int, n_rows: int, usual: Histogram | None) -> bool:
+    """Whether they are clearly commoner than in training, whose rows may have missed a rare gap."""
+    usual_share, unnoticed = (
+        (usual.gap_share, min(UNNOTICED_GAPS / sum(usual.counts), 0.005)) if usual else (0, 0)
+    )
+    if n_gaps <= max(min(MORE_GAPS * usual_share, usual_share + 0.1), unnoticed) * n_rows:
         return False
     if n_rows == 1 or not usual_share:  # which spares a server the import
         return usual_share < GAPS_BY_CHANCE

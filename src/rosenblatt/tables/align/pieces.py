@@ -182,7 +182,7 @@ class CellCounts:
             self.unseen_values.update(unseen.unique())
 
     def notices(self, source: str, n_rows: int) -> list[str]:
-        is_news = gaps_are_news(self.missing, n_rows, self.usual.gap_share if self.usual else 0)
+        is_news = gaps_are_news(self.missing, n_rows, self.usual)
         parts = [
             (self.respelled, f"respelled ({self.respelling})"),
             (self.unseen, f"unseen ({listed(sorted(self.unseen_values), 3)})"),
