@@ -30,6 +30,8 @@ def loose_key(text: str) -> object:
     if len(text) < 20 and text.isascii() and text.isdigit():  # a code, of which there may be thousands
         return int(text)
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    if folded[:1].isalpha():
+        return folded
     if _ISO_DATE.match(folded):
         with suppress(ValueError):
             return datetime.datetime.fromisoformat(folded.upper())

@@ -24,13 +24,13 @@ class NetworkTuning:
     """The effect of a mean label is smooth."""
 
     # How it learns
-    hidden_sizes: tuple[int, ...] = (128, 128, 128)
-    """Narrower layers need a higher rate, and do worse."""
+    hidden_sizes: tuple[int, ...] = (96, 64, 64)
+    """Wider layers take longer and do no better. Narrower ones do worse."""
     batch_sizes: tuple[int, int] = (32, 256)
     """The least and the most. Between them, an epoch has `least_steps`."""
     least_steps: int = 32
     """So that a small table's epochs are worth validating."""
-    learning_rate: float = 0.004
+    learning_rate: float = 0.006
     """Of Adam. It stays high, since the average cancels the noise."""
     decay: float = 0.2
     """Each step shrinks the weights by this times the rate, as in AdamW."""
