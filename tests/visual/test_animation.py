@@ -317,4 +317,6 @@ def test_the_argmax_rule_shows_every_class_and_the_two_that_change(name, faults,
     assert len(inside) == 3 and inside.min() > 0.8
     for suffix in ("gif", "html"):
         animation.save(tmp_path / f"run.{suffix}")
+    with Image.open(tmp_path / "run.gif") as film:
+        assert (0, 158, 115) in {colour for _, colour in film.convert("RGB").getcolors()}  # the third class's
     assert "subtract it from those of" in (tmp_path / "run.html").read_text("utf-8")

@@ -19,19 +19,22 @@ from rosenblatt.errors import InputError
 from rosenblatt.visual.drawing.palette import COLOURS, INK, PAPER, TINT
 
 
-def write_gif(frames: Iterable[np.ndarray], seconds: Sequence[float], target: Path) -> None:
-    palette = _palette()
+def write_gif(frames: Iterable[np.ndarray], seconds: Sequence[float], target: Path, n_classes: int = 2) -> None:
+    palette = _palette(n_classes)
     images = (Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     # Browsers take a delay under 20 ms for 100 ms.
     delays = [max(round(100 * each), 2) * 10 for each in seconds]
     next(images).save(target, "GIF", save_all=True, append_images=images, duration=delays, loop=0)
 
 
-def _palette() -> Image.Image:
+def _palette(n_classes: int) -> Image.Image:
     """Each ink, fading into each background. With one palette for all frames, nothing flickers."""
     white, ink, *colours = (np.array(to_rgb(name)) for name in ("white", INK, *COLOURS[:2]))
     grounds = [white, *(white + TINT * (colour - white) for colour in colours)]
     fades = [np.linspace(ground, colour, 10) for ground in grounds for colour in (ink, *colours)]
+    for further in (np.array(to_rgb(name)) for name in COLOURS[2:n_classes]):
+        ground = white + TINT * (further - white)
+        fades += [np.linspace(ground, further, 10), np.linspace(ground, ink, 8)]
     shades = np.vstack([*fades, *(np.linspace(ink, colour, 5) for colour in colours), to_rgb(PAPER)])
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.unique((255 * shades).round().astype(np.uint8), axis=0).tobytes())

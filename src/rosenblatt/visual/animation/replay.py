@@ -93,7 +93,8 @@ class Animation:
             elif suffix == ".pdf":
                 write_pdf(map(self.stage().pose, _counted_off(stills(self.shots), "page", callback)), scratch)
             elif suffix == ".gif":
-                write_gif(self._frames(callback), [shot.ticks * TICK / speed for shot in self.shots], scratch)
+                seconds = [shot.ticks * TICK / speed for shot in self.shots]
+                write_gif(self._frames(callback), seconds, scratch, len(self.points.class_names))
             else:
                 write_mp4(self._frames(callback), [shot.ticks for shot in self.shots], speed / TICK, scratch)
 
