@@ -41,6 +41,7 @@ from rosenblatt.workflow.training.preparing import check_size
 from rosenblatt.workflow.training.validation.split import for_kernels
 
 EPOCHS_FOR_WORDS = 4
+STEADY_ROWS = 200
 LEAST_RATIO = 8  # of a change of unit, so that a factor of 10 is found
 FEWEST_ROWS_FOR_INTERVALS = 500
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
@@ -133,7 +134,7 @@ def update(
         if moved and not force:
             raise _another_unit(pieces.source, moved)
         encoding, places = extended(model.encoding, new.statistics, n_classes, model.estimator.n_rows_seen)
-        encoding = _with_wider_limits(encoding, sample, forced=bool(moved))
+        encoding = _with_wider_limits(encoding, sample, drifted, forced=bool(moved))
         check_size(encoding, model.labels)
         estimator = model.estimator.with_more_features(places, encoding.width)
         blocks.fill(new.encoded(encoding))
@@ -175,7 +176,16 @@ def _changes_of_unit(encoding: Encoding, sample: pl.DataFrame, drifted: list[str
     sizes = {
         name: (typical_size(sample[name]), encoding.usual[name].size) for name in drifted if name in numbers
     }
-    return {name: own[0] / own[1] for name, own in sizes.items() if 0 < LEAST_RATIO * min(own) <= max(own)}
+    ratios = {name: own[0] / own[1] for name, own in sizes.items() if 0 < LEAST_RATIO * min(own) <= max(own)}
+
+    def explains(name: str) -> bool:
+        usual, values = encoding.usual[name], sample[name]
+        return (
+            2 * Shift(usual, usual.count(values / ratios[name])).psi < Shift(usual, usual.count(values)).psi
+        )
+
+    # In a few rows, the median of a column with two humps can jump by chance.
+    return {name: ratio for name, ratio in ratios.items() if len(sample) >= STEADY_ROWS or explains(name)}
 
 
 def _with_new_histograms(encoding: Encoding, sample: pl.DataFrame, drifted: list[str]) -> Encoding:
@@ -186,11 +196,16 @@ def _with_new_histograms(encoding: Encoding, sample: pl.DataFrame, drifted: list
     return replace(encoding, usual=usual)
 
 
-def _with_wider_limits(encoding: Encoding, sample: pl.DataFrame, forced: bool) -> Encoding:
-    """Values that many new rows have are no longer wild. In a `forced` new unit, a few are enough."""
+def _with_wider_limits(
+    encoding: Encoding, sample: pl.DataFrame, drifted: list[str], forced: bool
+) -> Encoding:
+    """Values that a column has drifted to are no longer wild. In a `forced` new unit, a few are enough.
+
+    A rare code stays wild: the column's weight was learned without it, and would give wild predictions.
+    """
 
     def wider(column: Column) -> Column:
-        if not column.limits:
+        if not column.limits or column.name not in drifted:
             return column
         found = find_limits(sample[column.name], np.zeros(len(sample)))
         return replace(column, limits=bounds_of(column.limits + found) if found or not forced else ())

@@ -4,7 +4,7 @@ That size is a function of the prediction, so that cheap and dear houses are bot
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -39,9 +39,12 @@ class Intervals:
         for own in _folds(len(errors)):
             knots, spreads = _spreads(predictions[~own], errors[~own], n_knots) if n_knots > 1 else whole
             scores[own] = errors[own] / np.interp(predictions[own], knots, spreads)
-        count = min(len(scores), MOST_SCORES)
-        ranks = np.ceil(np.arange(1, count + 1) * (len(scores) + 1) / (count + 1)).astype(int)
-        return cls(*whole, np.sort(scores)[ranks - 1])
+        return cls(*whole, _quantiles(scores, min(len(scores), MOST_SCORES)))
+
+    def widened_for(self, predictions: np.ndarray, truth: np.ndarray) -> Self:
+        """For the fit on all rows, which saw these. Where most targets are 0, a small shift misses them."""
+        scores = abs(truth - predictions) / np.interp(predictions, self.knots, self.spreads)
+        return replace(self, scores=np.maximum(self.scores, _quantiles(scores, len(self.scores))))
 
     def can_reach(self, coverage: float) -> bool:
         return self._rank(coverage) <= len(self.scores)
@@ -93,6 +96,11 @@ def coverage_apart(predictions: np.ndarray, truth: np.ndarray) -> float | None:
     return covered / len(truth)
 
 
+def _quantiles(scores: np.ndarray, count: int) -> np.ndarray:
+    ranks = np.ceil(np.arange(1, count + 1) * (len(scores) + 1) / (count + 1)).astype(int)
+    return np.sort(scores)[ranks.clip(max=len(scores)) - 1]
+
+
 def _folds(n_rows: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(n_rows) % N_FOLDS == np.arange(N_FOLDS)[:, None]
 
@@ -101,7 +109,6 @@ def _spreads(predictions: np.ndarray, errors: np.ndarray, n_knots: int) -> tuple
     parts = np.array_split(np.argsort(predictions), n_knots)
     knots = np.array([predictions[own[len(own) // 2]] for own in parts])
     spreads = np.array([np.sort(errors[own])[int(USUAL_COVERAGE * (len(own) - 1) + 0.5)] for own in parts])
-    spreads = np.maximum(spreads, LEAST_SPREAD * spreads.max() or 1.0)
-    # The fit on all rows moves the predictions by chance. Knots that are nearer than that count as one.
-    firsts = np.unique((knots - knots[0]) // (spreads.min() / math.sqrt(len(errors))), return_index=True)[1]
-    return knots[firsts], np.maximum.reduceat(spreads, firsts)
+    knots, firsts = np.unique(knots, return_index=True)
+    spreads = np.maximum.reduceat(spreads, firsts)
+    return knots, np.maximum(spreads, LEAST_SPREAD * spreads.max() or 1.0)

@@ -19,7 +19,9 @@ from rosenblatt.errors import InputError
 from rosenblatt.visual.drawing.palette import COLOURS, INK, PAPER, TINT
 
 
-def write_gif(frames: Iterable[np.ndarray], seconds: Sequence[float], target: Path, n_classes: int = 2) -> None:
+def write_gif(
+    frames: Iterable[np.ndarray], seconds: Sequence[float], target: Path, n_classes: int = 2
+) -> None:
     palette = _palette(n_classes)
     images = (Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     # Browsers take a delay under 20 ms for 100 ms.

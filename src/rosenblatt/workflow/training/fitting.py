@@ -35,6 +35,8 @@ class Fits:
     rows: Source
     twin: Measured | None
     comparison: ModelComparison | None
+    on_held: Outcomes | Residuals
+    """The final model on the held-out rows."""
 
 
 def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> Fits:
@@ -57,9 +59,9 @@ def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> 
         else:
             rows = stack.enter_context(split.encoded("kept", twin.model.encoding, recipe.mixes_rows))
             model = twin.model if recorder is None else recipe.fit(twin.model.encoding, rows, recorder)[0]
-            final, _ = on_training_rows(model, rows)
+            final, on_held = on_training_rows(model, rows)[0], twin.outcomes
             request.tell([f"{shortfall} So that one is kept, fitted on {counted(rows.shape[0], 'row')}."])
-    return Fits(recipe, final, rows, twin, comparison)
+    return Fits(recipe, final, rows, twin, comparison, on_held)
 
 
 def fit_twin(recipe: Recipe, split: Split, full: Encoding, all_rows: Source | None = None) -> Measured:

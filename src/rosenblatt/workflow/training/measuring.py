@@ -45,9 +45,13 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
     scores = fits.rows.on_one(partial(histogram_of_scores, model))
     model = replace(model, encoding=replace(model.encoding, usual=table.labelled.usual), usual_scores=scores)
     holdout = chosen.twin.outcomes if chosen.twin else None
-    if isinstance(holdout, Residuals):
-        pairs = [holdout.sample[name].to_numpy() for name in ("prediction", "truth")]
-        model, share = replace(model, intervals=Intervals.of(*pairs)), coverage_apart(*pairs)
+    if isinstance(holdout, Residuals) and isinstance(fits.on_held, Residuals):
+        pairs, final_pairs = (
+            [own.sample[name].to_numpy() for name in ("prediction", "truth")]
+            for own in (holdout, fits.on_held)
+        )
+        intervals, share = Intervals.of(*pairs).widened_for(*final_pairs), coverage_apart(*pairs)
+        model = replace(model, intervals=intervals)
         holdout = holdout if share is None else replace(holdout, covered=share * holdout.n_rows)
     known = test = cv = None
     if splits.known_groups:
