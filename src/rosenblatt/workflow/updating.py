@@ -207,7 +207,9 @@ def _with_wider_limits(
     def wider(column: Column) -> Column:
         if not column.limits or column.name not in drifted:
             return column
-        found = find_limits(sample[column.name], np.zeros(len(sample)))
+        values = sample[column.name]
+        bulk = values if forced else values.clip(values.quantile(0.1), values.quantile(0.9))
+        found = find_limits(bulk, np.zeros(len(sample)))
         return replace(column, limits=bounds_of(column.limits + found) if found or not forced else ())
 
     return replace(
