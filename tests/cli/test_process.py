@@ -45,17 +45,19 @@ def test_termination_leaves_no_files_behind(name, tmp_path):
     assert list(work.iterdir()) == []
 
 
-def test_train_leaves_pandas_and_scipys_statistics_unloaded_and_usable():
+def test_train_leaves_pandas_and_scipys_statistics_unloaded_and_usable(faults):
     script = """
 import contextlib, sys
 from rosenblatt.cli.app import run
 with contextlib.suppress(SystemExit):
-    run(["train", "example:iris"])
+    run(["train", sys.argv[1]])
 print([name for name in ("pandas", "scipy.stats") if name in sys.modules])
 import pandas, scipy.stats
 from sklearn.neighbors import KNeighborsClassifier
 rows = pandas.DataFrame({"x": [1, 2, 8]})
 print(KNeighborsClassifier(1).fit(rows, [0, 0, 1]).predict(rows), scipy.stats.mode([3, 3, 4]).mode)
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, faults / "sectors.csv"], capture_output=True, text=True, check=True
+    )
     assert done.stdout.endswith("\n[]\n[0 0 1] 3\n")
