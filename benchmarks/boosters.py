@@ -32,6 +32,7 @@ UNITS, ENSEMBLE, CATBOOST, CHIMERA = "Units", "Ensemble", "CatBoost", "ChimeraBo
 BARE, LIGHTGBM, STOPPED = "Units, bare", "LightGBM", "LightGBM, early stopping"
 PACKAGES = {CATBOOST: "catboost", CHIMERA: "chimeraboost", LIGHTGBM: "lightgbm", STOPPED: "lightgbm"}
 LARGE, ALL_ROWS = ("fremtpl2", "airline_satisfaction", "sleep"), 10**9
+UNFINISHED = ("fars",)  # by CatBoost, after 80 minutes
 
 Fit = Callable[[], Any]
 Prepared = tuple[Fit, Any]  # and the test rows, as the fitted model takes them
@@ -164,9 +165,8 @@ def summary(names: list[str], is_numeric: bool) -> str:
         matters = abs(figures(contender, names)[0] - figures(CATBOOST, names)[0]) > 0.002 * (not is_numeric)
         worst = int(np.where(matters, excess, 0).argmax())
         cells = f"{np.median(excess):+.1%}", f"{(excess < 0).sum()} of {len(names)}"
-        rows.append(
-            [contender, *cells, f"{excess[worst]:+.1%} ({names[worst]})", f"{speed:.{int(speed < 9.95)}f}×"]
-        )
+        gap = f"{excess[worst]:+.1%}" if excess[worst] < 10 else f"{excess[worst] + 1:,.0f} times"
+        rows.append([contender, *cells, f"{gap} ({names[worst]})", f"{speed:.{int(speed < 9.95)}f}×"])
     loss = "Median RMSE" if is_numeric else "Median log loss"
     return markdown_table(["Against CatBoost", loss, "Lower on", "Worst table", "Speed"], rows)
 
@@ -187,15 +187,16 @@ def draw_chart(sets: dict[str, list[str]]) -> None:
     for axes, (title, names) in zip(
         figure.subplots(1, 2, sharex=True, sharey=True), sets.items(), strict=True
     ):
-        for contender in CONTENDERS:
+        for contender in (name for name in CONTENDERS if name != BARE):
             excess, speed = against_catboost(contender, names)
             point, colour = (
                 (100 / speed, 100 * np.median(excess)),
                 "#777777" if contender in PACKAGES else "#0072B2",
             )
             axes.scatter(*point, 80, colour, zorder=3)
-            offset = (0, 9 if contender in PACKAGES else -17)
-            axes.annotate(contender, point, offset, textcoords="offset points", ha="center", color=colour)
+            offset = (0, -17) if contender == CHIMERA else (-12, 9) if contender == STOPPED else (0, 9)
+            side = "left" if contender == STOPPED else "center"
+            axes.annotate(contender, point, offset, textcoords="offset points", ha=side, color=colour)
         axes.set(
             xscale="log", xlabel="Time to fit, as % of CatBoost's", title=f"{len(names)} tables, {title}"
         )
@@ -210,7 +211,7 @@ def draw_chart(sets: dict[str, list[str]]) -> None:
 def table_sets(kind: str) -> dict[str, list[str]]:
     uses = table_uses(DATA, kind)
     return {
-        title: [name for name in uses if uses[name] == tuned]
+        title: [name for name in uses if uses[name] == tuned and name not in UNFINISHED]
         for tuned, title in enumerate(("kept out", "tuned on"))
     }
 
@@ -222,6 +223,7 @@ def write() -> None:
             slot = prefix + title.replace(" ", "-")
             publish(PAGE, f"{slot}-summary", summary(names, kind == "numbers"))
             publish(PAGE, f"{slot}-boosters", by_table(CONTENDERS, names))
+    publish(PAGE, "unfinished", by_table([own for own in CONTENDERS if own != CATBOOST], UNFINISHED))
     publish(PAGE, "all-rows", by_table((UNITS, BARE, ENSEMBLE, LIGHTGBM, STOPPED), LARGE, ALL_ROWS))
     draw_chart(table_sets("classes"))
 

@@ -24,6 +24,7 @@ from rosenblatt.workflow import train
 
 PAGE = "performance.md"
 TELCO = DATA / "work" / "telco.csv.gz"
+IMPORTS = "import sklearn.linear_model, numba, polars"
 SCAN = "import sys, polars as pl; pl.scan_csv(sys.argv[1]).select(pl.all().sum()).collect(engine='streaming')"
 
 
@@ -63,6 +64,11 @@ def commands(folder: Path) -> None:
         quick[f"`predict`, telco{name}"] = command("predict", folder / kind, small, "-o", out)
         quick[f"`inspect`, telco{name}"] = command("inspect", folder / kind)
     rows += against("`import polars, numpy`", python("-c", "import polars, numpy"), quick)
+    rows += against(
+        "Importing scikit-learn, Numba and Polars",
+        python("-c", IMPORTS),
+        {"`train`, telco": command("train", small)},
+    )
     (parts := folder / "parts").mkdir()
     for number in range(300):
         telco.gather_every(300, number).write_csv(parts / f"{number}.csv")
