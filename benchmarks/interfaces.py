@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import gmean
 from sklearn.linear_model import LogisticRegression, Ridge
+from threadpoolctl import threadpool_limits
 
 from benchmarks import pipeline
 from benchmarks.default import words
@@ -79,7 +80,9 @@ def through_each(table: pl.DataFrame, folder: Path) -> Iterator[tuple[float, flo
     yield race(ours, python(pipeline.__file__, path, folder / "peer"), repeats)
     yield race(partial(train, frame, holdout=0), fit := partial(peer.fit, X, y), repeats)
     yield race(
-        partial((model := (TableRegressor if is_numeric else TableClassifier)()).fit, X, y), fit, repeats
+        partial((model := (TableRegressor if is_numeric else TableClassifier)("perceptron")).fit, X, y),
+        fit,
+        repeats,
     )
     matrix = model.model_.encode(X)
     bare = (LinearRegressor(), Ridge()) if is_numeric else (Perceptron(), LogisticRegression(max_iter=1000))
@@ -156,4 +159,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {part.__name__: part for part in (interfaces, requests, real_frames, sparse_words)}
     for chosen in sys.argv[1:] or parts:
-        parts[chosen]()
+        with threadpool_limits(1):  # BLAS's threads slow the peer down
+            parts[chosen]()

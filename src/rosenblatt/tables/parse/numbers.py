@@ -31,6 +31,7 @@ def parse_numbers(text: pl.Series, decimal: Decimal, unit: str = "") -> pl.Serie
         text = text.str.strip_suffix(unit).str.strip_chars_end()
     plain = parse_plain(text, decimal)
     rest = (plain.is_null() & text.is_not_null()).arg_true()
+    rest = rest.filter(text.gather(rest).str.contains(r"\p{N}")) if len(rest) else rest
     return plain.scatter(rest, _parse_dressed(text.gather(rest), decimal)) if len(rest) else plain
 
 
