@@ -302,6 +302,6 @@ def _sparse(shape: tuple[int, int], numbers: dict[int, pl.Series], ones: Ones) -
         rows = np.flatnonzero(values)
         entries.append((rows, np.full(len(rows), position, np.int32), values[rows]))
     entries.sort(key=lambda own: own[1][:1].tolist())  # which spares sorting each row
-    rows, columns, values = zip(*entries, strict=True)
-    places = [np.concatenate(own, dtype=np.int32) for own in (rows, columns)]
-    return scipy.sparse.csr_matrix((np.concatenate(values), places), shape=shape, dtype=np.float64)
+    *indices, data = zip(*entries, strict=True)
+    places = [np.concatenate(own, dtype=np.int32) for own in indices]
+    return scipy.sparse.csr_matrix((np.concatenate(data), places), shape=shape, dtype=np.float64)
