@@ -248,3 +248,10 @@ def test_a_file_whose_tables_do_not_fit_its_tests_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="do not fit its tests"):
         load(tmp_path / "units")
+
+
+def test_the_line_sees_a_negative_value_that_the_sample_missed():
+    X = np.c_[np.random.default_rng(0).normal(size=100_000), np.zeros((100_000, 8))]
+    X[np.arange(8) * 11_111, np.arange(1, 9)] = -5
+    lows, highs = AssociationPerceptron().fit(X, X[:, 0] > 0).units_.bounds[:, 1:]
+    assert (lows < 0).all() and (highs == 0).all()

@@ -151,7 +151,10 @@ def test_new_cells_are_read_and_explained_as_on_the_general_path(tickets, data):
     model, row, form = tickets
     moment = data.draw(st.datetimes(datetime.datetime(2023, 1, 1), datetime.datetime(2026, 1, 1)))
     moment = moment.replace(microsecond=moment.microsecond // 1000 * 1000)
-    written = [moment.strftime(own) for own in [form] * 6 + [*FORMATS.values(), "%Y-02-30", "%Y-%m-%d 24:00"]]
+    written = [
+        moment.strftime(own)
+        for own in [form] * 6 + [*FORMATS.values(), "%Y-02-30", "%Y.1.5", "%Y-%m-%d 24:00"]
+    ]
     row = {
         "sent": data.draw(
             st.sampled_from([*written, moment, moment.date(), moment.replace(tzinfo=datetime.UTC)])

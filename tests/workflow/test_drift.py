@@ -141,3 +141,10 @@ def test_fresh_rows_of_real_tables_raise_no_alarm(data, name):
             if (found := drift(model, rows)).drifted or notices:
                 alarms.append((source, len(rows), moved(found), found.scores.psi, notices))
     assert not alarms, str(alarms)
+
+
+def test_rare_spellings_of_a_level_count_as_that_level_in_training_too():
+    months = np.tile([f"Month {letter}" for letter in "ABCDEFGHIJKL"], 100)
+    rows = pl.DataFrame({"month": [own.lower() if k % 7 == 0 else own for k, own in enumerate(months)]})
+    model = train(rows.with_columns(y=pl.int_range(1200) % 12 < 5), keep=["month"], holdout=0).model
+    assert not drift(model, rows).drifted

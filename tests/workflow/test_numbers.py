@@ -191,3 +191,17 @@ def test_a_mistyped_depth_does_not_move_a_diamonds_price_far(name, data):
     for column in ("depth", "z"):
         moves = model.predict(rows.with_columns(pl.col(column) * 10)) - usual
         assert abs(moves).max() < 2 * table.training[table.target].std()
+
+
+def test_categories_can_be_declared_numbers():
+    rows = pl.DataFrame({"x": pl.Series(["1", "2", "3"] * 9, dtype=pl.Categorical), "y": [1.5, 3, 4.5] * 9})
+    assert train(rows, numeric=["x"], task="regression").model.feature_names == ["x"]
+
+
+def test_an_update_follows_a_column_that_is_mostly_zero_to_larger_values():
+    def rows(low, high):
+        x = np.random.default_rng(low).uniform(low, high, 4000) * (np.arange(4000) % 12 == 0)
+        return pl.DataFrame({"x": x, "y": 2 * x + np.sin(np.arange(4000))})
+
+    model = update(train(rows(1, 100)).model, rows(250, 500)).model
+    assert model.predict({"x": 480}) == pytest.approx(960, rel=0.02)

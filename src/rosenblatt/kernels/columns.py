@@ -35,20 +35,20 @@ def add_moments(
 def _raise_for_sparse_row(rows: Csr, i: int, origin: np.ndarray, farthest: np.ndarray) -> None:
     for place in range(rows.indptr[i], rows.indptr[i + 1]):
         j, value = rows.indices[place], rows.data[place]
-        if abs(value) > farthest[j]:  # rare, and spares a second look-up
-            farthest[j] = max(farthest[j], abs(value - origin[j]))
+        if abs(value) > abs(farthest[j]) and abs(value - origin[j]) > abs(farthest[j]):  # the first is rare
+            farthest[j] = value - origin[j]
 
 
 @if_sparse(_raise_for_sparse_row)
 def _raise_for_row(rows: Any, i: int, origin: np.ndarray, farthest: np.ndarray) -> None:
     for j in range(rows.shape[1]):
-        distance = abs(rows[i, j] - origin[j])
-        farthest[j] = distance if distance > farthest[j] else farthest[j]
+        offset = rows[i, j] - origin[j]
+        farthest[j] = offset if abs(offset) > abs(farthest[j]) else farthest[j]
 
 
 @kernel
 def raise_to_farthest(rows: RowArrays, n_rows: int, origin: np.ndarray, farthest: np.ndarray) -> None:
-    """Find about how far each column's stored values reach from `origin`."""
+    """Find about how far each column's stored values reach from `origin`, and to which side."""
     for i in range(n_rows):
         _raise_for_row(rows, i, origin, farthest)
 

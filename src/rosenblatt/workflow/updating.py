@@ -208,7 +208,8 @@ def _with_wider_limits(
         if not column.limits or column.name not in drifted:
             return column
         values = sample[column.name]
-        bulk = values if forced else values.clip(values.quantile(0.1), values.quantile(0.9))
+        ends = (values.filter(values != 0).quantile(share) for share in (0.1, 0.9))
+        bulk = values if forced or not values.abs().sum() else values.clip(*ends)
         found = find_limits(bulk, np.zeros(len(sample)))
         return replace(column, limits=bounds_of(column.limits + found) if found or not forced else ())
 

@@ -74,7 +74,7 @@ def _date(column: Column, encoder: Encoder, first: int, value: Any) -> Cell | No
     days = round(days * resolution(column)) / resolution(column)
     number = min(max(days, encoder.bounds[0]), encoder.bounds[1]) if encoder.bounds else days
     parts = find_parts(np.array([days + offset / 24]), encoder.date_parts, encoder.bounds)[1]
-    places = [first, *(parts + (first + encoder.n_numbers(column))).tolist()]
+    places = [first, *sorted((parts + (first + encoder.n_numbers(column))).tolist())]
     return Cell(days, places, [number] + [1.0] * len(parts))
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from rosenblatt.tables.encode.spelling import positions
+from rosenblatt.tables.encode.spelling import positions, respellings
 from rosenblatt.tables.schema import Schema
 
 SAMPLED_ROWS, SAMPLED_CELLS, MOST_LEVELS = 5000, 2**20, 12
@@ -36,6 +36,8 @@ class Histogram:
         if values.dtype == pl.String:
             counts = dict(values.drop_nulls().alias("level").value_counts().iter_rows())
             levels = tuple(heapq.nsmallest(MOST_LEVELS, counts, lambda level: (-counts[level], level)))
+            for other, level in respellings(counts.keys() - set(levels), levels).items():
+                counts[level] += counts[other]
             common = [counts[level] for level in levels] or [0]
             return cls((values.null_count(), values.count() - sum(common), *common), (), levels, gap_share)
         if has_cuts and len(numbers := _other_than_zero(values)):

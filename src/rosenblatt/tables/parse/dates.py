@@ -90,7 +90,7 @@ def _parse_any(text: pl.Series, order: DateOrder | None, first_year: int) -> pl.
         .str.replace(r"(\d)(?:st|nd|rd|th)", "${1}")
         .str.replace(r"sept\b", "sep")
         # 1.2.10 is more likely a version than a day.
-        .str.replace(r"^(\d\.\d+|\d+\.\d)\.\d\d?$", "")
+        .str.replace(r"^(\d\.\d+|\d{1,3}\.\d)\.\d\d?$", "")
         .str.replace_all(r"[-/., ]+", "-")
     )
 

@@ -1,1 +1,4 @@
-"""Association units: fixed tests on the columns, whose weights learn beside the line's."""
+"""Association units: a group is an oblivious tree with fixed splits (tests), and a unit is a leaf.
+
+The leaves' weights are learned together with those of a linear model (the line).
+"""

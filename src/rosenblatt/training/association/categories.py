@@ -27,7 +27,9 @@ _PAIR_BUCKETS = 2**16 + 1  # a prime
 
 @dataclass(frozen=True, eq=False)
 class FoldedCategories:
-    """`sums` has, for each dealing, fold and key, the sum of each score's truth and then the rows' weight.
+    """Cross-fitted target encoding. A dealing is an assignment of the rows to folds.
+
+    `sums` has, for each dealing, fold and key, each score's weighted sum of targets and the rows' weight.
 
     The first dealing goes by a hash of the row, in which feature `j` is known by `salts[j]`, so that new
     features do not move it. Rows with groups are dealt a second time, by those. Until it is saved, it
@@ -68,7 +70,7 @@ class FoldedCategories:
     def statistics_apart(self, block: Block, held: np.ndarray, target: Target) -> np.ndarray:
         """For a fit that is judged on the block's `held` rows: their labels reach none of the others.
 
-        Or it would learn them by heart: rows with one level and one statistic have folds with the same sum.
+        Otherwise they would leak: an out-of-fold mean reveals the sum of the labels in the row's own fold.
         """
         assert self.scores is not None
         of_held = _sums(self.categories, self.scores, target, self.salts, held_rows := block.take(held))

@@ -9,7 +9,7 @@ FINAL_SWEEPS = 30
 
 
 def signs_of_tests(wiring: Wiring, directions: np.ndarray) -> np.ndarray:
-    """The direction of each. A test for a gap has none, and nor has one of a category's statistics."""
+    """The direction of each. A test for a missing value has none, and nor has one of a target encoding."""
     by_column = np.r_[directions, np.zeros(wiring.n_columns - len(directions))]
     return np.where(np.isnan(wiring.thresholds), 0, by_column[wiring.columns]).astype(np.int64)
 

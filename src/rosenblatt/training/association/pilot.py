@@ -140,7 +140,7 @@ class _Pilot:
         bins = list(map(self._bins_apart, self.folds))
         tests = list(map(self._choose_tests, self.folds, bins, shares))
         n_epochs, (with_units, alone, constant), held_scores = self._validate(tests, bins, gains)
-        # More rows than the pilot had need fewer epochs. Those past the growth of the steps are all repeated.
+        # Replay the last epochs, or all those at `last_gain`. More rows than the pilot had need fewer.
         repeated = min(
             max(TUNING.epochs_repeated, int((gains[:n_epochs] == TUNING.last_gain).sum())), n_epochs
         )

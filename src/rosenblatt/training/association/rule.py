@@ -65,7 +65,7 @@ def find_rates(counts: np.ndarray) -> np.ndarray:
 
 
 class UnitRule(MarginRule):
-    """A whole update moves a typical row's lead by `gain`, in log-odds. `Schedule` sets that for each epoch.
+    """`gain` is the learning rate: how far a whole update moves a typical row's margin, in log-odds.
 
     `counts` are the units' rows in a sample. Raw rows need the `wiring`, and its `categories` by fold.
     `tables` holds the units' last and averaged weights, to carry on from.
@@ -111,7 +111,7 @@ class UnitRule(MarginRule):
     def _project(self) -> None:
         """Undo what has gone against the monotone effects, as one more update.
 
-        The line's weights for those columns stay as they began. Noise would push them only the allowed way.
+        The line's weights for those columns are reset. Clipping would keep one side of the noise, and drift.
         """
         assert self._directions is not None and self._signs is not None
         state, extras, lag = self.state, self._extras, self.visits**AVERAGING_POWER

@@ -19,7 +19,10 @@ N_DRAWS = 2 * len(_QUANTILES) + len(_EVEN)  # no more than a sensor may have edg
 
 @dataclass(frozen=True, eq=False)
 class Sensors:
-    """Each sensor's cuts, its probability of being drawn, and `N_DRAWS` equally likely limits on its bin."""
+    """A sensor is a binned column, or a column's flag for missing values. A test is `bin > limit`.
+
+    Each has bin edges (`cuts`), a probability of being drawn, and `N_DRAWS` equally likely `limits`.
+    """
 
     cuts: Cuts
     probabilities: np.ndarray

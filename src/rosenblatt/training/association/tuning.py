@@ -107,7 +107,7 @@ class Tuning:
     later_gains: tuple[float, float] = (0.3, 3.0)
     """The least and the most for `partial_fit`, which has no validation to go by."""
     epochs_repeated: int = 7
-    """The pilot's last, which all rows get. The steps before them are too small to matter."""
+    """The pilot's last, which the full run replays, or fewer on a larger table. Earlier steps are tiny."""
     prior_rows: int = 25
     """Added to each unit's count of rows, so that a rare unit's step stays bounded."""
     line_share: float = 1 / 9
@@ -115,7 +115,7 @@ class Tuning:
     most_line_gain: float = 0.125
     """The line shares its weights among all rows, so larger steps would only be noise."""
     most_line_boost: int = 16
-    """Multiplies those where the rows' length lies in columns that only the line sees."""
+    """Those grow by up to this many times, where the rows' length lies in columns that no unit sees."""
     plain_line_gain: float = 2.0
     """Of the line that is fitted without units, as in `Perceptron` at its defaults."""
     rows_between_projections: int = 256

@@ -96,8 +96,9 @@ def _extended(stats: ColumnStats, matrix: Matrix) -> ColumnStats:
     farthest[varies] = 0
     with np.errstate(over="raise"):
         variances = stats.variances + farthest**2 / n_rows
-    non_zero = np.maximum(stats.non_zero, farthest > 0)
-    return replace(stats, non_zero=non_zero, variances=variances, highs=stats.highs + farthest)
+    non_zero = np.maximum(stats.non_zero, farthest != 0)
+    lows, highs = stats.lows + farthest.clip(max=0), stats.highs + farthest.clip(min=0)
+    return replace(stats, non_zero=non_zero, variances=variances, lows=lows, highs=highs)
 
 
 def robust_scaling(stats: ColumnStats, centre: bool, n_free_scores: int) -> Scaling:

@@ -30,8 +30,8 @@ LEAST_VARIANCE, ROWS_A_COLUMN = 1e-4, 10
 class Inputs:
     """Turns raw rows into the rule's, and carries weights between the two.
 
-    `filled` numbers the columns that may be centred. `whitening`, if any, is an upper triangular matrix
-    that multiplies them after the scaling. `square_length` is the mean of ‖x‖², the bias's input included.
+    `filled` numbers the mostly non-zero columns, which alone may be centred. The upper triangular `whitening`
+    multiplies them after the scaling. `square_length` is the mean of ‖x‖², the bias's input included.
     It `gathers_sparse` rows from dense ones too, if they have many zeros and several scores. The delta rule
     needs no `clipping`, which would bias it: its steps never overshoot.
     """

@@ -173,6 +173,7 @@ class LossStopping(Stopping):
             >= AMPLE_SQUARED_UPDATES * self._rule.n_weights
         )
         halfway = 2 * visited >= self.n_rows and not len(self.memory)  # to compare the epoch's end with
+        # `_has_levelled_off` also records the loss, so it has to run halfway even if that cannot end the run.
         if (ample or halfway) and self._has_levelled_off(visited) and ample:
             self.unvisited = self.n_rows - visited
         return self.unvisited > 0

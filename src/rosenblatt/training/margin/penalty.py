@@ -29,7 +29,7 @@ class Penalty:
         return float(self.l1 * abs(weights).sum() + self.l2 * np.square(weights).sum() / 2)
 
     def charge(self, weights: np.ndarray, steps: float) -> tuple[np.ndarray, np.ndarray]:
-        """The weights after visits whose `steps` add up to this, and L1's pull on each, from −1 to 1."""
+        """The proximal step for `steps` in all. L1's subgradient (its pull) for each weight comes second."""
         most = max(steps * self.l1, 1e-30)
         taken = np.clip(weights, -most, most)
         return (weights - taken) / (1 + steps * self.l2), taken / most

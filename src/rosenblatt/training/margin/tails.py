@@ -125,7 +125,7 @@ class TailFit:
         isolated = (outlying & ~recurring[found.causes])[rows]
 
         def cost(coef: np.ndarray) -> float:
-            """An isolated outlier's loss is capped, as in a measure. Each weight gains a half by chance."""
+            """With isolated outliers capped at `MOST_LOSS`, and a half for each weight, as in the AIC."""
             losses = problem.losses(coef)
             chance = coef.size * np.square(problem.weights).sum() / problem.weights.sum() / 2
             capped = np.where(isolated, np.minimum(losses, MOST_LOSS), losses)

@@ -137,7 +137,7 @@ def _count(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The different texts, without those that would be missing among numbers, and how often each occurs."""
     counts = cells.alias("text").value_counts()
     text = without_gaps(as_text(counts["text"], column.na), column.not_na)
-    if text.has_nulls() or not text.equals(counts["text"]):
+    if text.has_nulls() or not text.equals(counts["text"], check_dtypes=True):
         counts = counts.with_columns(text).drop_nulls().group_by("text").sum()
     return counts["text"], counts["count"]
 

@@ -53,8 +53,12 @@ def _by_side(model: TableModel, every: int, block: Block) -> list[Any]:
         )
         weights = np.ones(len(some)) if some.weights is None else some.weights
         sides = map(np.flatnonzero, (~held, held))
-        found = (outcomes_of(model, some.labels[own], scores[own], weights[own]) for own in sides)
-        return [own.with_fewer_scores(every) for own in found]
+        found = [outcomes_of(model, some.labels[own], scores[own], weights[own]) for own in sides]
+        # A numeric target's held-out rows go into its intervals.
+        return [
+            found[0].with_fewer_scores(every),
+            found[1].with_fewer_scores(1 if model.is_numeric else every),
+        ]
 
     firsts = range(0, len(block), ROWS_AT_ONCE)
     return reduce(_both_added, map_ahead(of_some, firsts, AHEAD * (len(firsts) > 1)))
