@@ -41,7 +41,7 @@ from rosenblatt.workflow.training.preparing import check_size
 from rosenblatt.workflow.training.validation.split import for_kernels
 
 EPOCHS_FOR_WORDS = 4
-STEADY_ROWS = 200
+STEADY_ROWS = 500
 LEAST_RATIO = 8  # of a change of unit, so that a factor of 10 is found
 FEWEST_ROWS_FOR_INTERVALS = 500
 FEWEST_ROWS_FOR_EFFECTS = 200  # fewer would describe the model worse than the old figures do
@@ -180,11 +180,13 @@ def _changes_of_unit(encoding: Encoding, sample: pl.DataFrame, drifted: list[str
 
     def explains(name: str) -> bool:
         usual, values = encoding.usual[name], sample[name]
+        if (middle := usual.cuts[2:-1]) and 0 < middle[0] < sizes[name][0] < middle[-1]:
+            return False
         return (
             2 * Shift(usual, usual.count(values / ratios[name])).psi < Shift(usual, usual.count(values)).psi
         )
 
-    # In a few rows, the median of a column with two humps can jump by chance.
+    # In a few rows, the median of a column with two humps or a heavy tail can jump by chance.
     return {name: ratio for name, ratio in ratios.items() if len(sample) >= STEADY_ROWS or explains(name)}
 
 
