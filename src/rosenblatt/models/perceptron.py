@@ -211,12 +211,7 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         self._log_odds = False
 
     def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
-        rule = self._rule(source, features)
-        rows_seen = rule.visits + source.shape[0]
-        run = train(rule)
-        if run.unvisited:  # a visit would have noticed NaN or infinity
-            source.require_finite()
-        rule.charge_penalty()
+        rule, run, rows_seen = self._trained_rule(source, train, features)
         memory, averaged = rule.memory(), self.average and run.stop_reason != "clean_epoch"
         weights = rule.with_zeros(memory) if averaged else memory.last
         sample, is_batch = SampleLoss(source, rule), run.stop_reason == "partial_fit"

@@ -12,6 +12,7 @@ from rosenblatt.messages import Setting, quoted
 Decimal = Literal[".", ","]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Task = Literal["classification", "regression"]
+LISTS_OF_COLUMNS = ("drop", "keep", "numeric", "categorical", "text", "increasing", "decreasing")
 ColumnRef = str | int
 """A column's name, or its position counted from 1."""
 
@@ -143,7 +144,7 @@ class ColumnOptions:
         if self.group is not None and self.time is not None:
             both = Setting("group"), " and ", Setting("time")
             raise InputError(*both, " are two ways to choose the held-out rows. Give one.")
-        for name in ("drop", "keep", "numeric", "categorical", "text", "increasing", "decreasing"):
+        for name in LISTS_OF_COLUMNS:
             object.__setattr__(self, name, _as_tuple(getattr(self, name)))
 
 

@@ -97,6 +97,18 @@ class LineModel(LinearModel, MarginModel):
             self._memory = memory
             self._adopt(memory.average)
 
+    def _trained_rule(
+        self, source: Source, train: Train, features: Features | None
+    ) -> tuple[MarginRule, Run, float]:
+        """Last comes the number of rows that it has seen, earlier ones included."""
+        rule = self._rule(source, features)
+        rows_seen = rule.visits + source.shape[0]
+        run = train(rule)
+        if run.unvisited:  # a visit would have noticed NaN or infinity
+            source.require_finite()
+        rule.charge_penalty()
+        return rule, run, rows_seen
+
     def _finish(self, source: Source, rule: MarginRule, features: Features | None) -> None:
         self._adopt(self._with_group_offsets(self._weights(), source, rule.target, features))
         self._adopt(self._with_right_signs(self._weights(), source, rule.target, self.fit_intercept))

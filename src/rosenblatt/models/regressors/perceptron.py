@@ -101,12 +101,7 @@ class LinearRegressor(OnlineRegressor, LineModel):
         return stats if earlier is None else earlier.merged(stats)
 
     def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
-        rule = self._rule(source, features)
-        rows_seen = rule.visits + source.shape[0]
-        run = train(rule)
-        if run.unvisited:  # a visit would have noticed NaN or infinity
-            source.require_finite()
-        rule.charge_penalty()
+        rule, run, rows_seen = self._trained_rule(source, train, features)
         memory, is_batch = rule.memory(), run.stop_reason == "partial_fit"
         sample = None if is_batch else SampleLoss(source, rule)
         if sample and sample.favours_last():

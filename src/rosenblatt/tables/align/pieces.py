@@ -16,7 +16,7 @@ from rosenblatt.tables.align.columns import hints_for, parse_new, under_model_na
 from rosenblatt.tables.align.conventions import OPENING_ROWS, Shown
 from rosenblatt.tables.align.drift import GROSS, Shift, gaps_are_news
 from rosenblatt.tables.encode.encoding import Encoder, Encoding
-from rosenblatt.tables.encode.histograms import Histogram, compared_values
+from rosenblatt.tables.encode.histograms import SAMPLED_ROWS, Histogram, compared_values
 from rosenblatt.tables.encode.spelling import respellings
 from rosenblatt.tables.options import ColumnRef, ReadOptions
 from rosenblatt.tables.parse.cells import NO_NUMBER
@@ -27,7 +27,7 @@ from rosenblatt.tables.schema import Column
 from rosenblatt.tables.table import Description, Table
 
 MOST_UNSEEN_KEPT = 10_000
-FEWEST_COMPARED, MOST_COMPARED = 5, 5000  # rows of a piece, for drift
+FEWEST_COMPARED = 5  # rows of a piece, for drift
 MOST_MOVED_SHOWN = 5
 
 
@@ -74,7 +74,7 @@ class AlignedPieces:
 
     def _compare(self, rows: Rows) -> None:
         if self._encoding.usual and len(rows) >= FEWEST_COMPARED:
-            values = compared_values(rows.values, self._encoding.schema, MOST_COMPARED)
+            values = compared_values(rows.values, self._encoding.schema, SAMPLED_ROWS)
             self._n_compared += len(values)
             for own in self._cells:
                 if own.usual:

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 import scipy
 
+from rosenblatt.matrices import entries
 from rosenblatt.tables.encode.words import (
     BLANKED,
     fragments,
@@ -182,7 +183,7 @@ class Vocabulary:
             positions = found["term"].cast(self._enum, strict=False).to_physical()
             rows = found["row"].filter(positions.is_not_null()).to_numpy()
             ones = _marks(rows, positions.drop_nulls().to_numpy(), (len(texts), size))
-        return ones.tocoo().coords
+        return entries(ones)[:2]
 
     def given_by(self, terms: Mapping[str, bool]) -> dict[str, list[int]]:
         """For each of a text's words and phrases, the positions of the terms that it gives."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rosenblatt.tables.options import ColumnOptions, ColumnRef
+from rosenblatt.tables.options import LISTS_OF_COLUMNS, ColumnOptions, ColumnRef
 from rosenblatt.tables.table import resolve
 
 
@@ -23,5 +23,5 @@ def split_lists(refs: Sequence[ColumnRef], names: Sequence[str]) -> list[ColumnR
 
 
 def with_lists_split(options: ColumnOptions, names: Sequence[str]) -> ColumnOptions:
-    roles = ("drop", "keep", "numeric", "categorical", "text", "increasing", "decreasing")
-    return replace(options, **{role: split_lists(getattr(options, role), names) for role in roles})  # type: ignore[arg-type]
+    lists = {role: split_lists(getattr(options, role), names) for role in LISTS_OF_COLUMNS}
+    return replace(options, **lists)  # type: ignore[arg-type]

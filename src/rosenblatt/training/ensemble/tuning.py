@@ -25,7 +25,7 @@ class NetworkTuning:
 
     # How it learns
     hidden_sizes: tuple[int, ...] = (96, 64, 64)
-    """Wider layers take longer and do no better. Narrower ones do worse."""
+    """Wider layers gain a little on large tables, and take far longer. Narrower ones do worse."""
     batch_sizes: tuple[int, int] = (32, 256)
     """The least and the most. Between them, an epoch has `least_steps`."""
     least_steps: int = 32
