@@ -68,9 +68,14 @@ def rows_per_call(matrix: Matrix, n_scores: int) -> int:
 
 
 def sample_rows(matrix: Matrix, most: int) -> np.ndarray:
-    """The numbers (uint32) of up to `most` rows, fewer if they are wide: one from each of even stretches."""
+    """The numbers (uint32) of up to `most` rows from all along, or of fewer if they are wide."""
     n_rows = matrix.shape[0]
-    count = min(most, max(_MOST_SAMPLED_VALUES * n_rows // max(matrix.size, 1), n_rows // 8, 256))
+    affordable = max(_MOST_SAMPLED_VALUES * n_rows // max(matrix.size, 1), n_rows // 8, 256)
+    return stratified_rows(n_rows, min(most, affordable))
+
+
+def stratified_rows(n_rows: int, count: int) -> np.ndarray:
+    """The numbers (uint32) of up to `count` rows, one from each of even stretches."""
     if count >= n_rows:
         return np.arange(n_rows, dtype=np.uint32)
     ends = np.arange(count + 1) * n_rows // count

@@ -35,6 +35,7 @@ class _Stored:
     """The offsets of a block's arrays."""
 
     n_rows: int
+    size: int  # in bytes
     labels: int
     optional: tuple[Any, ...]  # None for an array that it lacks
     values: int
@@ -48,8 +49,8 @@ _Slices = list[tuple[_Stored, int, int]]  # with the first row and the end of ea
 class OnDisk(Source):
     """A cache of blocks. With `seed` None they keep their order, as the classic rule needs."""
 
-    def __init__(self, seed: int | None) -> None:
-        self._scratch, self._seed = Scratch(), seed
+    def __init__(self, seed: int | None, scratch: Scratch | None = None) -> None:
+        self._scratch, self._seed = scratch or Scratch(), seed
         self._stored: list[_Stored] = []
         self._derivations: tuple[Callable[[Block], Block], ...] = ()
         self.shape = (0, 0)
@@ -61,7 +62,7 @@ class OnDisk(Source):
         # One thread is enough, since the file takes one write at a time.
         for stored in map_ahead(self._write, enumerate(self._numbered(filter(len, blocks))), threads=1):
             self._stored.append(stored)
-        n_mixed = min(math.ceil(self._scratch.append(b"") / BATCH_BYTES), MOST_BATCHES)
+        n_mixed = min(math.ceil(sum(own.size for own in self._stored) / BATCH_BYTES), MOST_BATCHES)
         self.n_blocks = len(self._stored) if self._seed is None else n_mixed
         self.is_mixed = self._seed is not None and n_mixed > 1
 
@@ -86,7 +87,8 @@ class OnDisk(Source):
             ]
         labels, *places = map(self._scratch.append, [block.labels, *arrays])
         optional = tuple(None if own is None else self._scratch.append(own) for own in block.optional)
-        return _Stored(len(block), labels, optional, *places)
+        size = sum(own.nbytes for own in (block.labels, *arrays, *block.optional) if own is not None)
+        return _Stored(len(block), size, labels, optional, *places)
 
     def block(self, number: int) -> Block:
         if self._seed is None:

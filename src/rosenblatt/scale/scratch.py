@@ -19,16 +19,25 @@ class Scratch:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(prefix="rosenblatt-")  # noqa: SIM115
         self._lock = threading.Lock()
+        self._reused = self._released = 0  # between these offsets, the file may be overwritten
 
     def close(self) -> None:
         with self._lock, suppress(OSError):  # what could not be written is no longer wanted
             self._file.close()
 
+    def release(self, end: int) -> None:
+        """What was first stored before this offset is no longer needed."""
+        self._released = end
+
     def append(self, content: Any) -> int:
-        """Return the offset at which it starts."""
+        """Store it in released room if it fits, or else at the end. Return the offset at which it starts."""
+        size = memoryview(content).nbytes
         try:
             with self._lock:
-                offset = self._file.seek(0, os.SEEK_END)
+                if self._reused + size <= self._released:
+                    offset, self._reused = self._file.seek(self._reused), self._reused + size
+                else:
+                    offset = self._file.seek(0, os.SEEK_END)
                 self._file.write(content)
                 self._file.flush()
         except OSError as error:

@@ -44,9 +44,17 @@ class Store(Protocol):
         return whole(list(self.map(partial(_ignoring_number, part), numbers)))
 
     def source(
-        self, encode: Callable[[int, Any], Block], numbers: Sequence[int], seed: int, mix: bool
+        self,
+        encode: Callable[[int, Any], Block],
+        numbers: Sequence[int],
+        seed: int,
+        mix: bool,
+        is_last_pass: bool,
     ) -> AbstractContextManager[Source]:
-        """Their encoded rows, to train on. With `mix`, each block is a random sample of them all."""
+        """Their encoded rows, to train on. With `mix`, each block is a random sample of them all.
+
+        If this `is_last_pass` over the pieces, the rows may take their place.
+        """
 
 
 @dataclass(frozen=True)
@@ -88,16 +96,17 @@ class Spooled(Store):
 
     def __init__(self, tables: Iterable[Table], report: Callable[[int], object]) -> None:
         self._scratch = Scratch()
-        self._places: list[_Place] = []
+        self._places: dict[int, _Place] = {}
         self._tables, self._report = tables, report
 
     def close(self) -> None:
         self._scratch.close()
 
     def read(self) -> list[Sketch]:
-        sketches, n_rows = [], 0
+        sketches: list[Sketch] = []
+        n_rows = 0
         for place, sketch in map_ahead(self._store, self._tables, threads=1):
-            self._places.append(place)
+            self._places[len(sketches)] = place
             sketches.append(sketch)
             self._report(n_rows := n_rows + sketch.n_rows)
         return sketches
@@ -127,11 +136,23 @@ class Spooled(Store):
 
     @contextmanager
     def source(
-        self, encode: Callable[[int, Table], Block], numbers: Sequence[int], seed: int, mix: bool
+        self,
+        encode: Callable[[int, Table], Block],
+        numbers: Sequence[int],
+        seed: int,
+        mix: bool,
+        is_last_pass: bool,
     ) -> Iterator[Source]:
-        with closing(OnDisk(seed if mix else None)) as cache:
-            cache.fill(self.map(encode, numbers))
+        blocks, shared = self.map(encode, numbers), self._scratch if is_last_pass else None
+        with closing(OnDisk(seed if mix else None, shared)) as cache:
+            cache.fill(self._using_up(numbers, blocks) if is_last_pass else blocks)
             yield cache
+
+    def _using_up(self, numbers: Sequence[int], blocks: Iterable[Block]) -> Iterator[Block]:
+        """Give up each piece's room once it is encoded. Overwriting is far quicker than taking more disk."""
+        for number, block in zip(numbers, blocks, strict=True):
+            self._scratch.release(sum(self._places.pop(number)))
+            yield block
 
 
 class Distributed(Store):
@@ -175,7 +196,12 @@ class Distributed(Store):
 
     @contextmanager
     def source(
-        self, encode: Callable[[int, Table], Block], numbers: Sequence[int], seed: int, mix: bool
+        self,
+        encode: Callable[[int, Table], Block],
+        numbers: Sequence[int],
+        seed: int,
+        mix: bool,
+        is_last_pass: bool,
     ) -> Iterator[Source]:
         """The rows are always mixed: partitions of one class each would learn nothing of use."""
         assert self._n_partitions is not None

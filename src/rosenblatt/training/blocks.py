@@ -55,6 +55,10 @@ class Block:
         optional = (None if own is None else own[rows] for own in self.optional)
         return Block(_rows_of(self.matrix, rows), self.labels[rows], *optional)
 
+    def without_held(self) -> "Block":
+        assert self.held is not None
+        return replace(self, held=None).take(np.flatnonzero(~self.held))
+
     def numbered(self, first: int) -> "Block":
         return replace(self, numbers=np.arange(first, first + len(self)))
 

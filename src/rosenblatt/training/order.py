@@ -40,12 +40,13 @@ class RunOrder:
 
     Memory is far faster to read in runs, so it shuffles runs of neighbouring rows. Each fetch holds `RUNS` of
     them, and its rows are shuffled again for their visits. So even a sorted table is well mixed.
+    With `among`, the rows are those of the matrix that have these numbers.
     """
 
     RUNS = 512
 
-    def __init__(self, n_rows: int, seed: int | None, at_once: int) -> None:
-        self.n_rows, self.seed = n_rows, seed
+    def __init__(self, n_rows: int, seed: int | None, at_once: int, among: np.ndarray | None = None) -> None:
+        self.n_rows, self.seed, self._among = n_rows, seed, among
         self._length = max(at_once // self.RUNS, 1)
         self._at_once = at_once // self._length * self._length
         self._runs = RowOrder(-(-n_rows // self._length), seed)
@@ -57,11 +58,12 @@ class RunOrder:
         in_turn = RowOrder(self._at_once, self.seed).epoch(epoch)
         for start in range(0, len(firsts), n_runs):
             rows = (firsts[start : start + n_runs, None] + offsets).ravel()
-            if len(rows) == self._at_once and rows.max() < self.n_rows:
-                yield rows, in_turn
-            else:  # it is the last fetch, or holds the last run, which may be short
+            visits = in_turn
+            # The last fetch may be short, and so may the last run.
+            if len(rows) < self._at_once or rows.max() >= self.n_rows:
                 rows = rows[rows < self.n_rows]
-                yield rows, in_turn[in_turn < len(rows)]
+                visits = in_turn[in_turn < len(rows)]
+            yield rows if self._among is None else self._among.take(rows), visits
 
     def epoch(self, number: int) -> np.ndarray:
         return np.concatenate([rows[visits] for rows, visits in self.fetches(number)])

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Protocol, TypeVar
 
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from rosenblatt.errors import InputError
 from rosenblatt.kernels.base.rows import Examples
-from rosenblatt.matrices import explain_non_finite, require_finite, rows_per_call
+from rosenblatt.matrices import explain_non_finite, require_finite, rows_per_call, stratified_rows
 from rosenblatt.threads import map_ahead
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.order import RowOrder, RunOrder
@@ -25,6 +25,7 @@ CutsShort = Callable[[int], bool]
 # A rule that copies its rows does so once if they have at most this many values. Otherwise it copies a few
 # at a time, which are still in the processor's cache when it learns from them.
 MOST_VALUES_COPIED, VALUES_GATHERED = 2**22, 2**19
+SAMPLED_ROWS = 2**18  # more than any model draws from the block that `on_one` gives it
 
 
 class Epochs(Protocol):
@@ -60,6 +61,10 @@ class Source(ABC):
     @abstractmethod
     def derived(self, derive: Callable[[Block], Block]) -> AbstractContextManager["Source"]:
         """A source of the rows that `derive` chooses or weights. They come to it with their `numbers`."""
+
+    def without_held(self) -> AbstractContextManager["Source"]:
+        """A source of the rows that are not marked as `held`."""
+        return self.derived(Block.without_held)
 
     @property
     def last_number(self) -> int:
@@ -114,6 +119,10 @@ class InMemory(Source):
         block = self._block.numbered(0) if self._block.numbers is None else self._block
         return nullcontext(InMemory(derive(block), self._watchers))
 
+    def without_held(self) -> AbstractContextManager[Source]:
+        is_long = len(self._block) > 3 * SAMPLED_ROWS
+        return nullcontext(_KeptInPlace(self._block)) if is_long else super().without_held()
+
     @property
     def last_number(self) -> int:
         return super().last_number if self._block.numbers is None else int(self._block.numbers.max())
@@ -129,6 +138,55 @@ class InMemory(Source):
 
     def explain_non_finite(self) -> AbstractContextManager[None]:
         return explain_non_finite(self._block.matrix, self._block.numbers)
+
+
+class _KeptInPlace(Source):
+    """The rows of a long block that are not held out. To copy them would take longer than to learn them.
+
+    The block has been trained on whole, so its values are known to be finite.
+    """
+
+    is_mixed = True
+
+    def __init__(self, block: Block) -> None:
+        assert block.held is not None
+        self._block, self._rows = block, np.flatnonzero(~block.held).astype(np.uint32)
+        self.shape, self.dtype = (len(self._rows), block.matrix.shape[1]), block.matrix.dtype
+
+    def map(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+        return self.scan(function)
+
+    def scan(self, function: Callable[[Block], Result], features: bool = True) -> Iterator[Result]:
+        block = self._block if features else self._block.with_matrix(np.empty((len(self._block), 0)))
+        parts = np.array_split(self._rows, len(self._rows) // SAMPLED_ROWS + 1)
+        return (function(_unmarked(block, rows)) for rows in parts)
+
+    def on_one(self, function: Callable[[Block], Result]) -> Result:
+        return function(self._sample)
+
+    @cached_property
+    def _sample(self) -> Block:
+        return _unmarked(self._block, self._rows[stratified_rows(len(self._rows), SAMPLED_ROWS)])
+
+    def whole(self) -> Block:
+        return self._copy
+
+    @cached_property
+    def _copy(self) -> Block:
+        return self._block.without_held()
+
+    def epochs(self, rule: Rule, seed: int | None) -> Epochs:
+        order = visiting_order(rule, self._block, seed, self._rows)
+        if isinstance(order, RunOrder):
+            return _GatheredEpochs(rule, self._block, order, ())
+        return InMemory(self._copy).epochs(rule, seed)
+
+    def derived(self, derive: Callable[[Block], Block]) -> AbstractContextManager[Source]:
+        return nullcontext(_KeptInPlace(derive(self._block.numbered(0))))
+
+
+def _unmarked(block: Block, rows: np.ndarray) -> Block:
+    return replace(block, held=None).take(rows)
 
 
 class _EpochsInMemory:
@@ -162,12 +220,15 @@ class _EpochsInMemory:
         return counts[None]
 
 
-def visiting_order(rule: Rule, block: Block, seed: int | None) -> RowOrder | RunOrder:
-    """The order in which `rule` visits rows that are in memory."""
+def visiting_order(
+    rule: Rule, block: Block, seed: int | None, among: np.ndarray | None = None
+) -> RowOrder | RunOrder:
+    """The order in which `rule` visits rows that are in memory. A `RunOrder` can keep `among` some."""
+    n_rows = len(block if among is None else among)
     size = block.matrix.size + rule.extra_values * len(block)
     if rule.gathers and size > MOST_VALUES_COPIED:
-        return RunOrder(len(block), seed, max(VALUES_GATHERED * len(block) // size, 1))
-    return RowOrder(len(block), seed)
+        return RunOrder(n_rows, seed, max(VALUES_GATHERED * len(block) // size, 1), among)
+    return RowOrder(n_rows, seed)
 
 
 @dataclass(frozen=True)
@@ -188,7 +249,7 @@ class _GatheredEpochs:
             for examples, rows, visits in fetched:
                 counts += rule.sweep(examples, visits, at_once, self.watchers, rows)
                 visited += len(rows)
-                if visited < len(self.block) and cuts_short(visited):
+                if visited < self.order.n_rows and cuts_short(visited):
                     break
         for watcher in self.watchers:
             watcher.end_epoch(rule)

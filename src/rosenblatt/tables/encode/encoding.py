@@ -283,9 +283,8 @@ Ones = list[tuple[np.ndarray, np.ndarray]]
 
 def _dense(shape: tuple[int, int], numbers: dict[int, pl.Series], ones: Ones) -> np.ndarray:
     if len(numbers) == shape[1] > 0:
-        matrix = np.array(
-            pl.DataFrame({str(j): own for j, own in numbers.items()}).to_numpy(), np.float64, order="C"
-        )
+        frame = pl.DataFrame({str(j): own.cast(pl.Float64) for j, own in numbers.items()})
+        matrix = frame.to_numpy(order="c", writable=True)
     else:
         matrix = np.zeros(shape)
         for position, column in numbers.items():

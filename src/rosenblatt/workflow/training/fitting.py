@@ -23,7 +23,8 @@ from rosenblatt.workflow.training.splitting import Splits
 from rosenblatt.workflow.training.validation.comparing import ModelComparison, compare, contenders
 from rosenblatt.workflow.training.validation.outcomes import Measured, on_held_out_rows, on_training_rows
 from rosenblatt.workflow.training.validation.rounding import rounding_notices
-from rosenblatt.workflow.training.validation.split import Split, without_held
+from rosenblatt.workflow.training.validation.sides import Sides
+from rosenblatt.workflow.training.validation.split import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Fits:
     final: Measured
     rows: Source
     twin: Measured | None
+    sides: Sides
+    """Those of the holdout, as the twin has them."""
     comparison: ModelComparison | None
     on_held: Outcomes | Residuals
     """The final model on the held-out rows."""
@@ -48,36 +51,39 @@ def fit(table: Prepared, splits: Splits, request: Request, stack: ExitStack) -> 
         estimator, recorder = contenders(table.labels)[1](random_state=request.seed), None
         encoding = Encoding.learn(table.labelled.schema, table.labelled.statistics, estimator.least_gap_share)
     recipe = _recipe(estimator, table, split, request)
-    rows = stack.enter_context(split.encoded("all", encoding, recipe.mixes_rows))
+    sides = sides_for_twin(recipe, split, encoding)
+    # A row's age goes by its number among the rows of a fit, so with `half_life` the twin needs its own.
+    serves_twin = sides.encoding is encoding and estimator.half_life is None
+    is_last_pass = serves_twin and not (splits.need_the_table or table.test)
+    rows = stack.enter_context(split.encoded("all", encoding, recipe.mixes_rows, is_last_pass))
+    sides = replace(sides, all_rows=rows if serves_twin else None)
     model, notices = recipe.fit(encoding, rows, recorder)
     request.tell([*notices, *rounding_notices(recipe, model, rows)])
     final, on_held = on_training_rows(model, rows)
-    twin = fit_twin(recipe, split, encoding, rows) if split.n_held else None
+    twin = fit_twin(recipe, sides) if split.n_held else None
     if twin and (shortfall := _shortfall(on_held, twin.outcomes)):
         if isinstance(estimator, ClassicPerceptron):  # the textbook rule stays the textbook rule
             request.tell([f"{shortfall} Its last weights are a matter of chance: the pocket keeps the best."])
         else:
-            rows = stack.enter_context(split.encoded("kept", twin.model.encoding, recipe.mixes_rows))
+            # A recorder tells the rows by their places among the kept ones.
+            kept = sides if recorder is None else replace(sides, all_rows=None)
+            rows = stack.enter_context(kept.kept(recipe.mixes_rows))
             model = twin.model if recorder is None else recipe.fit(twin.model.encoding, rows, recorder)[0]
             final, on_held = on_training_rows(model, rows)[0], twin.outcomes
             request.tell([f"{shortfall} So that one is kept, fitted on {counted(rows.shape[0], 'row')}."])
-    return Fits(recipe, final, rows, twin, comparison, on_held)
+    return Fits(recipe, final, rows, twin, sides, comparison, on_held)
 
 
-def fit_twin(recipe: Recipe, split: Split, full: Encoding, all_rows: Source | None = None) -> Measured:
-    """Learn an encoding and a model from the kept rows alone, and measure on the others.
+def sides_for_twin(recipe: Recipe, split: Split, full: Encoding) -> Sides:
+    """With the encoding that the kept rows alone give. That is the `full` one itself if they agree."""
+    return Sides(split, (_kept_encoding(recipe, split, full) if split.n_held else None) or full)
 
-    `all_rows` have the `full` encoding and this split's marks. Where the kept rows give the same encoding,
-    they need not be encoded again, unless a row's age matters: that goes by its number among them.
-    """
-    encoding = _kept_encoding(recipe, split, full)
-    if all_rows and not encoding and recipe.estimator.half_life is None:
-        kept = all_rows.derived(without_held)
-    else:
-        kept = split.encoded("kept", encoding or full, recipe.mixes_rows)
-    with kept as rows:
-        model = recipe.fit(encoding or full, rows)[0]
-    return on_held_out_rows(model, split)
+
+def fit_twin(recipe: Recipe, sides: Sides) -> Measured:
+    """Learn a model from the kept rows alone, and measure it on the others."""
+    with sides.kept(recipe.mixes_rows) as rows:
+        model = recipe.fit(sides.encoding, rows)[0]
+    return on_held_out_rows(model, sides)
 
 
 def _recipe(estimator: Any, table: Prepared, split: Split, request: Request) -> Recipe:

@@ -11,7 +11,7 @@ from rosenblatt.workflow.drifting import histogram_of_scores
 from rosenblatt.workflow.effects.columns import find_effects
 from rosenblatt.workflow.influence import Influence, influential_columns
 from rosenblatt.workflow.metrics import Outcomes, Residuals
-from rosenblatt.workflow.training.fitting import Fits, fit_twin
+from rosenblatt.workflow.training.fitting import Fits, fit_twin, sides_for_twin
 from rosenblatt.workflow.training.preparing import Prepared
 from rosenblatt.workflow.training.request import Request
 from rosenblatt.workflow.training.splitting import Splits
@@ -37,7 +37,7 @@ class Measures:
 
 
 def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Measures:
-    final, recipe, chosen = fits.final, fits.recipe, _threshold(splits, fits, request)
+    final, recipe, chosen = fits.final, fits.recipe, _threshold(fits, request)
     request.tell(chosen.notices)
     if chosen.threshold != final.model.threshold:
         final, _ = on_training_rows(replace(final.model, threshold=chosen.threshold), fits.rows)
@@ -56,12 +56,13 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
     known = test = cv = None
     if splits.known_groups:
         as_saved = replace(recipe, threshold=model.threshold)
-        known = fit_twin(as_saved, splits.known_groups, model.encoding).outcomes
+        known = fit_twin(as_saved, sides_for_twin(recipe, splits.known_groups, model.encoding)).outcomes
     if table.test:
         test, notices = table.test.measure(model, splits.holdout)
         request.tell(notices)
     if splits.folds is not None:
-        twins = (fit_twin(recipe, fold, model.encoding) for fold in each_fold(splits.holdout, splits.folds))
+        folds = each_fold(splits.holdout, splits.folds)
+        twins = (fit_twin(recipe, sides_for_twin(recipe, fold, model.encoding)) for fold in folds)
         cv = spreads([twin.outcomes.metrics(table.labels.names) for twin in twins])
     if recipe.class_weight is None:  # which moves the probabilities on purpose
         request.tell([*_worse_than_guessing(holdout, "held-out"), *_worse_than_guessing(test, "test")])
@@ -72,18 +73,18 @@ def measure(table: Prepared, splits: Splits, fits: Fits, request: Request) -> Me
     return Measures(model, final.outcomes, holdout, known, test, cv, influence, better)
 
 
-def _threshold(splits: Splits, fits: Fits, request: Request) -> Chosen:
+def _threshold(fits: Fits, request: Request) -> Chosen:
     recipe = fits.recipe
     if recipe.labels.is_numeric:
         return Chosen(0.0, fits.twin, [])
     if recipe.threshold is None:
-        return reach_goal(request.goal, fits.final, fits.twin, splits.holdout)
+        return reach_goal(request.goal, fits.final, fits.twin, fits.sides)
     # The textbook rule stays the textbook rule, and weights or a threshold are the user's own answer.
     answered = (
         request.threshold is not None or request.class_weight != "auto" or recipe.class_weight is not None
     )
     may_choose = not answered and not isinstance(recipe.estimator, ClassicPerceptron)
-    return catch_rare_classes(fits.final, fits.twin, splits.holdout, may_choose)
+    return catch_rare_classes(fits.final, fits.twin, fits.sides, may_choose)
 
 
 def _worse_than_guessing(outcomes: Outcomes | Residuals | None, which: str) -> list[str]:

@@ -148,10 +148,11 @@ class LabelledPieces(TableGuess):
         return self.store.combine(list(self.label_counts), partial(_of_rows, part, self.to_rows), whole)
 
     def encoded(
-        self, encode: Callable[[int, Rows], Block], seed: int, mix: bool
+        self, encode: Callable[[int, Rows], Block], seed: int, mix: bool, is_last_pass: bool
     ) -> AbstractContextManager[Source]:
         self.report(Progress(stage="encoding the rows"))
-        return self.store.source(partial(_on_rows, encode, self.to_rows), list(self.label_counts), seed, mix)
+        on_piece = partial(_on_rows, encode, self.to_rows)
+        return self.store.source(on_piece, list(self.label_counts), seed, mix, is_last_pass)
 
 
 def _count(

@@ -27,6 +27,11 @@ class Splits:
     """Where the groups were guessed, a holdout that ignores them."""
     folds: np.ndarray | None
 
+    @property
+    def need_the_table(self) -> bool:
+        """Whether measuring takes more than the encoded rows, to split them anew or count their groups."""
+        return bool(self.known_groups or self.folds is not None or self.holdout.together)
+
 
 def split(table: Prepared, request: Request) -> Splits:
     labelled, schema = table.labelled, table.labelled.schema

@@ -10,9 +10,8 @@ import numpy as np
 
 from rosenblatt.messages import Message, Setting, listed, override
 from rosenblatt.tables.model import TableModel
-from rosenblatt.workflow.evaluation import scores_of
 from rosenblatt.workflow.training.validation.outcomes import Measured
-from rosenblatt.workflow.training.validation.split import Split
+from rosenblatt.workflow.training.validation.sides import Sides
 from rosenblatt.workflow.training.validation.thresholds import Chosen, Tallies, choose_threshold, spread_of
 
 RARE = 1 / 3
@@ -24,7 +23,7 @@ FEWEST_HELD = 5
 MOST_STRAY_ROWS, MOST_STRAY_SHARE = 3, 0.002
 
 
-def catch_rare_classes(final: Measured, twin: Measured | None, split: Split, may_choose: bool) -> Chosen:
+def catch_rare_classes(final: Measured, twin: Measured | None, sides: Sides, may_choose: bool) -> Chosen:
     """A threshold if a rare class needs one, and otherwise the model's own."""
     names, strays = final.model.labels.names, _strays(final.outcomes.counts)
     notices: list[str] = []
@@ -41,18 +40,18 @@ def catch_rare_classes(final: Measured, twin: Measured | None, split: Split, may
     if may_choose:
         by_class = np.outer(np.linspace(0, 1, 101 if len(names) == 2 else 21), np.log(shares))
         candidates = by_class[:, 1] - by_class[:, 0] if len(names) == 2 else by_class
-        candidates = candidates * _score_unit((twin or final).model, split)
-        threshold, twin, _ = choose_threshold(final, twin, split, candidates, _best_mean_f1)
+        candidates = candidates * _score_unit((twin or final).model, sides)
+        threshold, twin, _ = choose_threshold(final, twin, sides, candidates, _best_mean_f1)
     if may_choose or not np.any(threshold):
         notices.append(_notice(bool(np.any(threshold)), rare, twin is not None, may_choose))
     return Chosen(threshold, twin, notices)
 
 
-def _score_unit(model: TableModel, split: Split) -> float:
+def _score_unit(model: TableModel, sides: Sides) -> float:
     """Log-odds need none. Other scores may have any size, so they go by their spread."""
     if model.has_probabilities:
         return 1.0
-    return spread_of(np.concatenate([scores_of(model, rows) for rows, _ in split.sample("kept", 1000)]))
+    return spread_of(sides.kept_scores([model], 1000)[0])
 
 
 def _catches_few(measured: Measured) -> np.ndarray:

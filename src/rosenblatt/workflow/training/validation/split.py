@@ -4,9 +4,9 @@ import copy
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, field
 from functools import partial, reduce
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from scipy import sparse
 
 from rosenblatt.errors import InputError
 from rosenblatt.scale.shuffling import joined
+from rosenblatt.scale.stores import Loaded
 from rosenblatt.tables.encode.encoding import Encoding
 from rosenblatt.tables.encode.labels import Labels
 from rosenblatt.tables.parse.rows import Rows
@@ -35,8 +36,10 @@ MOST_COUNTED_ROWS = 2**22
 Side = Literal["all", "kept", "held"]
 Bands = tuple[float, ...]
 Together = Literal["groups", "copies"]
-Marker = Callable[[Side, int, Rows, np.ndarray], np.ndarray]
-"""Given a piece's number, rows and class numbers, it marks the rows that are on a side."""
+Marks = tuple[np.ndarray, np.ndarray]
+"""For the kept rows of a piece, and for the held ones."""
+Marker = Callable[[int, Rows, np.ndarray], Marks]
+"""It is given a piece's number, rows and class numbers."""
 Sample = list[tuple[Rows, np.ndarray]]
 """Rows of some pieces, with their class numbers."""
 
@@ -66,17 +69,21 @@ class Split:
             earlier[piece] = counts.copy()
             np.add.at(counts, strata.codes(pl.Series(list(found), dtype=pl.String)), list(found.values()))
         quotas = holdout_quotas(counts, share)
-        self._marker: Marker = partial(_by_quota, target.bands, earlier, counts, quotas, seed)
+        self._mark_by(partial(_by_quota, target.bands, earlier, counts, quotas, seed))
         self.class_counts, self.n_held = counts, int(quotas.sum())
         if together and self.n_held:
             count = partial(_count_bundles, target.bands, together, len(counts))
             pieces = self.map("all", count, f"counting the {together}")
             by_bundle = reduce(operator.add, (piece.tocsr() for piece in pieces))
             held = choose_groups(by_bundle, share, seed)
-            self._marker, self.n_held = partial(_by_bundle, together, held), int(by_bundle[held].sum())
+            self._mark_by(partial(_by_bundle, together, held))
+            self.n_held = int(by_bundle[held].sum())
         elif labelled.schema.time is not None and self.n_held:
             latest = self.splitter().holdout(share, seed)
             self._mark(kept=~latest, held=latest)
+
+    def _mark_by(self, marker: Marker) -> None:
+        self._marking = _Marking(self.labels, marker, isinstance(self.labelled.store, Loaded))
 
     def splitter(self) -> Splitter:
         """For all the rows, in the order of the pieces. This takes a few numbers for each, in memory."""
@@ -99,9 +106,9 @@ class Split:
     def _mark(self, kept: np.ndarray, held: np.ndarray) -> None:
         sizes = self.labelled.label_counts
         ends = np.cumsum([found.total() for found in sizes.values()])[:-1]
-        sides: dict[Side, np.ndarray] = {"kept": kept, "held": held}
-        marks = {side: dict(zip(sizes, np.split(own, ends), strict=True)) for side, own in sides.items()}
-        self._marker, self.n_held = partial(_by_marks, marks), int(held.sum())
+        marks = zip(np.split(kept, ends), np.split(held, ends), strict=True)
+        self._mark_by(partial(_by_marks, dict(zip(sizes, marks, strict=True))))
+        self.n_held = int(held.sum())
         classes = self.map_marked("kept", _classes_among, "counting the classes")
         if self.n_held and not self.labels.is_numeric and len(set().union(*classes)) < 2:
             raise InputError(
@@ -117,7 +124,7 @@ class Split:
         self, side: Side, function: Callable[[Rows, np.ndarray, np.ndarray], Result], stage: str
     ) -> Iterator[Result]:
         """The function gets all of a piece's rows, and marks for those on the side. This spares a copy."""
-        return self.labelled.map(partial(_with_marks, self.labels, self._marker, side, function), stage)
+        return self.labelled.map(partial(self._marking.apply, side, function), stage)
 
     def total(self, side: Side, function: Callable[[Rows, np.ndarray], Result], stage: str) -> Result:
         return reduce(operator.add, self.map(side, function, stage))
@@ -137,15 +144,15 @@ class Split:
         return [(rows, codes) for rows, codes in pieces if len(codes)]
 
     def encoded(
-        self, side: Literal["all", "kept"], encoding: Encoding, mix: bool
+        self, side: Literal["all", "kept"], encoding: Encoding, mix: bool, is_last_pass: bool = False
     ) -> AbstractContextManager[Source]:
         """The blocks of all the rows have marks for those that are `held`."""
+        encode = partial(as_block, encoding)
         if side == "all":
-            on_piece = partial(_with_marks, self.labels, self._marker, "held", partial(as_block, encoding))
+            on_piece = partial(self._marking.apply, "held", encode)
         else:
-            encode = partial(_on_marked, partial(as_block, encoding))
-            on_piece = partial(_with_marks, self.labels, self._marker, side, encode)
-        return self.labelled.encoded(on_piece, self.seed, mix)
+            on_piece = partial(self._marking.apply, side, partial(_on_marked, encode))
+        return self.labelled.encoded(on_piece, self.seed, mix, is_last_pass)
 
 
 def as_block(encoding: Encoding, rows: Rows, codes: np.ndarray, held: np.ndarray | None = None) -> Block:
@@ -161,11 +168,6 @@ def for_kernels(codes: np.ndarray) -> np.ndarray:
 
 def as_one_block(encoding: Encoding, sample: Sample) -> Block:
     return joined(*(as_block(encoding, rows, codes) for rows, codes in sample))
-
-
-def without_held(block: Block) -> Block:
-    assert block.held is not None
-    return replace(block, held=None).take(np.flatnonzero(~block.held))
 
 
 def _groups(rows: Rows) -> np.ndarray:
@@ -206,39 +208,42 @@ def _by_quota(
     counts: np.ndarray,
     quotas: np.ndarray,
     seed: int,
-    side: Side,
     piece: int,
     rows: Rows,
     codes: np.ndarray,
-) -> np.ndarray:
-    return mark_held(_strata(bands, codes), earlier[piece], counts, quotas, seed) == (side == "held")
+) -> Marks:
+    return ~(held := mark_held(_strata(bands, codes), earlier[piece], counts, quotas, seed)), held
 
 
-def _by_bundle(
-    together: Together, held: np.ndarray, side: Side, piece: int, rows: Rows, codes: np.ndarray
-) -> np.ndarray:
-    return held[_bundles(together, rows)] == (side == "held")
+def _by_bundle(together: Together, chosen: np.ndarray, piece: int, rows: Rows, codes: np.ndarray) -> Marks:
+    return ~(held := chosen[_bundles(together, rows)]), held
 
 
-def _by_marks(
-    marks: dict[Side, dict[int, np.ndarray]], side: Side, piece: int, rows: Rows, codes: np.ndarray
-) -> np.ndarray:
-    return marks[side][piece]
+def _by_marks(marks: dict[int, Marks], piece: int, rows: Rows, codes: np.ndarray) -> Marks:
+    return marks[piece]
 
 
-def _with_marks(
-    labels: Labels,
-    marker: Marker,
-    side: Side,
-    function: Callable[[Rows, np.ndarray, np.ndarray], Result],
-    piece: int,
-    rows: Rows,
-) -> Result:
-    assert rows.labels is not None
-    codes = labels.codes(rows.labels)
-    return function(
-        rows, codes, np.ones(len(rows), bool) if side == "all" else marker(side, piece, rows, codes)
-    )
+@dataclass(frozen=True, eq=False)
+class _Marking:
+    """Finds the class numbers and the marks of a piece. If the rows are in memory, it `remembers` them."""
+
+    labels: Labels
+    marker: Marker
+    remembers: bool
+    _known: dict[tuple[str, int], Any] = field(default_factory=dict)
+
+    def apply(
+        self, side: Side, function: Callable[[Rows, np.ndarray, np.ndarray], Result], piece: int, rows: Rows
+    ) -> Result:
+        codes = self._once(("codes", piece), self.labels.codes, rows.labels)
+        if side == "all":
+            return function(rows, codes, np.ones(len(rows), bool))
+        kept, held = self._once(("marks", piece), self.marker, piece, rows, codes)
+        return function(rows, codes, held if side == "held" else kept)
+
+    def _once(self, key: tuple[str, int], find: Callable[..., Any], *arguments: Any) -> Any:
+        found = self._known[key] if key in self._known else find(*arguments)
+        return self._known.setdefault(key, found) if self.remembers else found
 
 
 def _on_marked(

@@ -1,10 +1,8 @@
 """Choose among thresholds on held-out rows, in a way that does not flatter what is measured on them."""
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import Any
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -14,12 +12,10 @@ from rosenblatt.messages import Setting, quoted
 from rosenblatt.scores import fires_at_zero, winners
 from rosenblatt.tables.goals import Goal
 from rosenblatt.tables.model import TableModel, Threshold
-from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.training.blocks import Block
-from rosenblatt.workflow.evaluation import scores_of
 from rosenblatt.workflow.metrics import Outcomes
 from rosenblatt.workflow.training.validation.outcomes import Measured
-from rosenblatt.workflow.training.validation.split import Sample, Split, as_block
+from rosenblatt.workflow.training.validation.sides import Sides
 
 COMPARED_ROWS = 20_000
 
@@ -46,35 +42,31 @@ class Chosen:
 
 
 def choose_threshold(
-    final: Measured, twin: Measured | None, split: Split, candidates: np.ndarray, choose: Choice
+    final: Measured, twin: Measured | None, sides: Sides, candidates: np.ndarray, choose: Choice
 ) -> tuple[Threshold, Measured | None, Tallies]:
     """The final model's threshold, the twin as measured with one, and the tallies of the choice.
 
     The choice is made by the twin on the held-out rows or, with none, on the training rows. Each half of the
     held-out rows is measured with the choice of the other half.
     """
-    model = (twin or final).model
-    if twin:
-        halves = split.total("held", partial(_tally_rows, model, candidates), "choosing a threshold")
-    else:
-        assert final.rows is not None
-        halves = reduce(operator.add, final.rows.scan(partial(_tally, model, candidates)))
+    model, stage = (twin or final).model, "choosing a threshold"
+    halves = sides.total("held" if twin else "all", partial(_tally, model, candidates), stage)
     best = choose(Tallies(*halves.sum(axis=0)))
     threshold = (chosen := _with_threshold(model, candidates[best])).threshold
     if twin is not None:
         crossed = [_with_threshold(model, candidates[choose(Tallies(*half))]) for half in halves[::-1]]
-        twin = replace(twin, outcomes=split.total("held", partial(_measure_halves, crossed), "measuring"))
+        twin = replace(twin, outcomes=sides.total("held", partial(_measure_halves, crossed), "measuring"))
         if chosen.has_threshold:
-            threshold = _carried_over(chosen, final.model, split.sample("kept", COMPARED_ROWS))
+            threshold = _carried_over(chosen, final.model, sides)
     return threshold, twin, Tallies(*halves.sum(axis=0)[:, best])
 
 
-def _carried_over(twin: TableModel, final: TableModel, sample: Sample) -> Threshold:
-    """The twin's threshold, for a model whose scores may differ in size. Both have learned from the `sample`.
+def _carried_over(twin: TableModel, final: TableModel, sides: Sides) -> Threshold:
+    """The twin's threshold, for a model whose scores may differ in size.
 
-    With two classes, the final model predicts each for as many of those rows as the twin does.
+    With two classes, the final model predicts each for as many of the kept rows as the twin does.
     """
-    before, after = (np.concatenate([scores_of(own, rows) for rows, _ in sample]) for own in (twin, final))
+    before, after = sides.kept_scores([twin, final], COMPARED_ROWS)
     if before.ndim > 1:
         factor = 1.0 if final.has_probabilities else spread_of(after) / spread_of(before)
         return tuple((factor * np.asarray(twin.threshold)).tolist())
@@ -87,7 +79,7 @@ def spread_of(scores: np.ndarray) -> float:
     return float(scores.std(axis=0).mean()) or 1.0
 
 
-def reach_goal(goal: Goal, final: Measured, twin: Measured | None, split: Split) -> Chosen:
+def reach_goal(goal: Goal, final: Measured, twin: Measured | None, sides: Sides) -> Chosen:
     """For a goal that takes rows to find, with a notice of what was reached."""
     judged, focus = twin or final, final.model.focus
     label, rows = quoted(final.model.labels.names[focus]), "held-out" if twin else "training"
@@ -96,7 +88,7 @@ def reach_goal(goal: Goal, final: Measured, twin: Measured | None, split: Split)
             f"No {rows} row is {label}, so {goal} cannot be found. Change ", Setting("holdout"), "."
         )
     candidates = _between_scores(judged.outcomes, focus)
-    threshold, twin, found = choose_threshold(final, twin, split, candidates, partial(_nearest, goal, focus))
+    threshold, twin, found = choose_threshold(final, twin, sides, candidates, partial(_nearest, goal, focus))
     right = found.right[focus]
     precision, recall = right / (found.predicted[focus] or 1), right / found.actual[focus]
     if goal.kind == "precision" and precision < goal.value:
@@ -149,10 +141,6 @@ def _half_of(codes: np.ndarray) -> np.ndarray:
     return half
 
 
-def _tally_rows(model: TableModel, candidates: np.ndarray, rows: Rows, codes: np.ndarray) -> Any:
-    return _tally(model, candidates, as_block(model.encoding, rows, codes)) if len(rows) else 0
-
-
 def _tally(model: TableModel, candidates: np.ndarray, block: Block) -> np.ndarray:
     """For each half of the rows, the three arrays of `Tallies`."""
     scores, codes, n_classes = model.scores(block.matrix), block.labels, len(model.labels.names)
@@ -178,7 +166,7 @@ def _tally(model: TableModel, candidates: np.ndarray, block: Block) -> np.ndarra
     return np.stack(np.broadcast_arrays(right, predicted, actual), axis=1)
 
 
-def _measure_halves(models: Sequence[TableModel], rows: Rows, codes: np.ndarray) -> Outcomes:
-    scores = scores_of(models[0], rows)
-    predicted = np.choose(_half_of(codes), [model.decide(scores) for model in models])
-    return Outcomes.of(models[0], codes, scores, predicted, rows.weights)
+def _measure_halves(models: Sequence[TableModel], block: Block) -> Outcomes:
+    scores = models[0].scores(block.matrix)
+    predicted = np.choose(_half_of(block.labels), [model.decide(scores) for model in models])
+    return Outcomes.of(models[0], block.labels, scores, predicted, block.weights)
