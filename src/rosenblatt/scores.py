@@ -37,12 +37,14 @@ def within_bounds(matrix: Any, bounds: np.ndarray) -> Any:
     """A float64 copy, with no value below its column's `bounds[0]` or above its `bounds[1]`."""
     if isinstance(matrix, np.ndarray):
         return np.minimum(np.maximum(matrix, bounds[0]), bounds[1])
-    values = np.clip(matrix.data, *bounds[:, matrix.indices])
+    values = np.minimum(
+        np.maximum(matrix.data, bounds[0].take(matrix.indices)), bounds[1].take(matrix.indices)
+    )
     bounded = scipy.sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
     # Where 0 lies outside the bounds, the zeros that are not stored have to move too.
     zeros = np.clip(0.0, *bounds)
     moved = np.flatnonzero(zeros)
-    if np.count_nonzero(zeros[matrix.indices]) < len(moved) * matrix.shape[0]:
+    if len(moved) and np.count_nonzero((zeros != 0).take(matrix.indices)) < len(moved) * matrix.shape[0]:
         rows, columns = np.nonzero(bounded[:, moved].toarray() == 0)
         bounded += scipy.sparse.csr_array((zeros[moved[columns]], (rows, moved[columns])), shape=matrix.shape)
     return bounded

@@ -53,7 +53,7 @@ class Block:
 
     def take(self, rows: np.ndarray | slice) -> "Block":
         optional = (None if own is None else own[rows] for own in self.optional)
-        return Block(_rows_of(self.matrix, rows), self.labels[rows], *optional)
+        return Block(take_rows(self.matrix, rows), self.labels[rows], *optional)
 
     def without_held(self) -> "Block":
         assert self.held is not None
@@ -63,7 +63,7 @@ class Block:
         return replace(self, numbers=np.arange(first, first + len(self)))
 
 
-def _rows_of(matrix: Matrix, rows: np.ndarray | slice) -> Matrix:
+def take_rows(matrix: Matrix, rows: np.ndarray | slice) -> Matrix:
     """`matrix[rows]`, but quicker. Threads share a large copy, most of whose time goes into new memory."""
     if isinstance(rows, slice) or rows.dtype == bool or not isinstance(matrix, np.ndarray):
         return matrix[rows]

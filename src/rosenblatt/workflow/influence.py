@@ -1,5 +1,6 @@
 """Which columns move a model's scores most."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,8 +103,17 @@ def _linear_importances(model: TableModel, sample: Any) -> np.ndarray:
     if model.encoding.schema.indices is not None:
         return _feature_importances(weights, sample)
     columns = sample.tocsc() if scipy.sparse.issparse(sample) else np.asfortranarray(sample)
-    parts = (columns[:, span] @ weights[span] for _, _, span in model.encoding.spans)
-    return np.array([np.sqrt(part.var(axis=0).mean()) for part in parts])
+
+    def deviation(span: slice) -> float:
+        own = weights[span]
+        # A column with fewer features than there are scores moves those in no more directions than that.
+        part = columns[:, span] @ (
+            np.transpose(np.linalg.qr(own.T, "r")) if 0 < len(own) < own.shape[1] else own
+        )
+        part -= part.sum(axis=0) / len(part)
+        return math.sqrt(np.vdot(part, part) / len(part) / own.shape[1])
+
+    return np.array([deviation(span) for _, _, span in model.encoding.spans])
 
 
 def _shuffled_importances(model: TableModel, sample: np.ndarray) -> np.ndarray:

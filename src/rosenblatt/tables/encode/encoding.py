@@ -54,8 +54,9 @@ class Encoder:
     def learn(
         cls, column: Column, statistics: ColumnStatistics, rows: int, most_terms: int, least_missing: float
     ) -> Self:
-        def shares(counts: Iterable[int]) -> tuple[float, ...]:
-            return tuple(float(f"{count / max(rows, 1):.4g}") for count in counts)
+        def shares(counts: list[int]) -> tuple[float, ...]:
+            rounded = {count: float(f"{count / max(rows, 1):.4g}") for count in set(counts)}
+            return tuple(map(rounded.__getitem__, counts))
 
         if column.is_numeric:
             missing, parts = rows - statistics.present, choose_parts(statistics.date_parts)
@@ -65,7 +66,7 @@ class Encoder:
         if counts := statistics.terms:
             return cls(terms=counts.choose(most_terms, counts.words_are_scarce))
         categories = natural_order(usual_spellings(statistics.categories, column.exact))
-        return cls(categories=categories, shares=shares(map(statistics.categories.__getitem__, categories)))
+        return cls(categories=categories, shares=shares([statistics.categories[own] for own in categories]))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

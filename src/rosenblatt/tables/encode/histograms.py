@@ -1,6 +1,8 @@
 """A few bins for each column, with how many training rows each held. New rows are compared with them."""
 
 import heapq
+import math
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -9,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.tables.encode.spelling import positions, respellings
+from rosenblatt.tables.encode.statistics import count_values
 from rosenblatt.tables.schema import Schema
 
 SAMPLED_ROWS, SAMPLED_CELLS, MOST_LEVELS = 5000, 2**20, 12
@@ -32,31 +35,31 @@ class Histogram:
 
     @classmethod
     def of(cls, values: pl.Series, has_cuts: bool = True) -> Self:
-        found, gap_share = cls(()), values.null_count() / max(len(values), 1)
+        gap_share = values.null_count() / max(len(values), 1)
         if values.dtype == pl.String:
-            counts = dict(values.drop_nulls().alias("level").value_counts().iter_rows())
-            levels = tuple(heapq.nsmallest(MOST_LEVELS, counts, lambda level: (-counts[level], level)))
+            counts = count_values(values)
+            least = min(heapq.nlargest(MOST_LEVELS, counts.values()), default=0)
+            ranked = sorted((-count, level) for level, count in counts.items() if count >= least)
+            levels = tuple(level for _, level in ranked[:MOST_LEVELS])
             for other, level in respellings(counts.keys() - set(levels), levels).items():
                 counts[level] += counts[other]
             common = [counts[level] for level in levels] or [0]
             return cls((values.null_count(), values.count() - sum(common), *common), (), levels, gap_share)
-        if has_cuts and len(numbers := _other_than_zero(values)):
-            cuts = numbers[(_QUANTILES * len(numbers)).astype(int)]
+        cuts: tuple[float, ...] = ()
+        numbers, size = _other_than_zero(values), 0.0
+        if has_cuts and len(numbers):
+            first, *others = numbers[(_QUANTILES * len(numbers)).astype(int)].tolist()
             # The first cut lies just below a value, so that a column of few values can be seen to fall.
-            cuts = np.unique([np.nextafter(cuts[0], -np.finfo(float).max), *cuts])
-            found = cls((), tuple(cuts.tolist()), size=typical_size(values))
-        return replace(found, counts=tuple(found.count(values).tolist()), gap_share=gap_share)
+            cuts = tuple(sorted({math.nextafter(first, -sys.float_info.max), first, *others}))
+            size = _median_size(numbers)
+        return cls(tuple(_with_rest(values, _between(numbers, cuts)).tolist()), cuts, (), gap_share, size)
 
     def count(self, values: pl.Series) -> np.ndarray:
         """How many of the values fall in each bin."""
-        if values.dtype == pl.String:
-            bins = np.bincount(
-                positions(values.drop_nulls(), self.levels) + 1, minlength=(len(self.levels) or 1) + 1
-            )[1:]
-        else:
-            numbers = _other_than_zero(values)
-            bins = np.diff([0, *np.searchsorted(numbers, self.cuts, "right"), len(numbers)])
-        return np.array([values.null_count(), values.count() - bins.sum(), *bins])
+        if values.dtype != pl.String:
+            return _with_rest(values, _between(_other_than_zero(values), self.cuts))
+        found = positions(values.drop_nulls(), self.levels)
+        return _with_rest(values, np.bincount(found + 1, minlength=(len(self.levels) or 1) + 1)[1:])
 
     def with_more(self, values: pl.Series) -> Self:
         counts = self.counts + self.count(values)
@@ -87,9 +90,21 @@ def _other_than_zero(values: pl.Series) -> np.ndarray:
     return np.sort(numbers[(numbers != 0) & (numbers == numbers)])
 
 
+def _between(ordered: np.ndarray, cuts: Sequence[float]) -> np.ndarray:
+    ends = np.array([0, *ordered.searchsorted(cuts, "right").tolist(), len(ordered)])
+    return ends[1:] - ends[:-1]
+
+
+def _with_rest(values: pl.Series, bins: np.ndarray) -> np.ndarray:
+    return np.concatenate([[values.null_count(), values.count() - bins.sum()], bins])
+
+
+def _median_size(numbers: np.ndarray) -> float:
+    return float(np.partition(abs(numbers), middle := len(numbers) // 2)[middle]) if len(numbers) else 0.0
+
+
 def typical_size(values: pl.Series) -> float:
-    sizes = np.sort(abs(_other_than_zero(values)))
-    return float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
+    return _median_size(_other_than_zero(values))
 
 
 def compared_values(values: pl.DataFrame, schema: Schema, most: int) -> pl.DataFrame:

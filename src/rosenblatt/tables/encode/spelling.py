@@ -5,7 +5,7 @@ import decimal
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +18,8 @@ _CODE = re.compile(r"^0\d+$|^\d*\.\d*[1-9]")
 
 def as_number(text: str) -> decimal.Decimal | None:
     """The exact value of a plain number, so that long codes do not collide."""
+    if text[:1].isalpha():
+        return None
     try:
         value = decimal.Decimal(text)
     except decimal.InvalidOperation:
@@ -25,9 +27,14 @@ def as_number(text: str) -> decimal.Decimal | None:
     return value if value.is_finite() and "_" not in text and abs(value.adjusted()) < 300 else None
 
 
+def _is_short_code(text: str) -> bool:
+    """A column may have thousands, and `int` reads them far sooner than `as_number`."""
+    return len(text) < 20 and text.isascii() and text.isdigit()
+
+
 def loose_key(text: str) -> object:
     """Equal for texts that differ in letter case, a final full stop, or how a number or date is written."""
-    if len(text) < 20 and text.isascii() and text.isdigit():  # a code, of which there may be thousands
+    if _is_short_code(text):
         return int(text)
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     if folded[:1].isalpha():
@@ -39,10 +46,12 @@ def loose_key(text: str) -> object:
     return folded if number is None else number
 
 
-def near_duplicates(texts: Iterable[str]) -> list[list[str]]:
+def near_duplicates(texts: Collection[str]) -> list[list[str]]:
+    if len(set(keys := list(map(loose_key, texts)))) == len(keys):
+        return []
     groups = defaultdict(list)
-    for text in texts:
-        groups[loose_key(text)].append(text)
+    for key, text in zip(keys, texts, strict=True):
+        groups[key].append(text)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -102,4 +111,7 @@ def positions(texts: pl.Series, known: Sequence[str]) -> np.ndarray:
 
 def natural_order(texts: Iterable[str]) -> tuple[str, ...]:
     """Numbers by value, then words by code point."""
-    return tuple(sorted(texts, key=lambda text: ((value := as_number(text)) is None, value or 0, text)))
+    in_order = sorted(texts)
+    values = {text: int(text) if _is_short_code(text) else as_number(text) for text in in_order}
+    numbers = sorted((text for text in in_order if values[text] is not None), key=values.__getitem__)  # type: ignore[arg-type]
+    return (*numbers, *(text for text in in_order if values[text] is None))

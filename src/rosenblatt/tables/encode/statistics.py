@@ -14,6 +14,7 @@ from rosenblatt.messages import Setting, quoted
 from rosenblatt.tables import limits
 from rosenblatt.tables.encode.date_parts import count_parts
 from rosenblatt.tables.encode.vocabulary import TermCounts
+from rosenblatt.tables.parse.cells import present
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column, Schema
 
@@ -52,7 +53,7 @@ class ColumnStatistics:
             self.name,
             self.present + other.present,
             self.total + other.total,
-            self.categories + other.categories,
+            self.categories + other.categories if self.categories else other.categories,
             self.terms + other.terms if self.terms and other.terms else self.terms or other.terms,
             self.date_parts + other.date_parts,
             bounds_of(self.bounds + other.bounds),
@@ -96,9 +97,9 @@ def bounds_of(values: Sequence[float] | np.ndarray) -> tuple[float, ...]:
 
 
 def count_values(values: pl.Series) -> Counter[str]:
-    counts = values.drop_nulls().alias("value").value_counts()
+    different, counts = present(values).alias("value").value_counts()
     check_categories(len(counts), values.name)
-    return Counter(dict(counts.iter_rows()))
+    return Counter(dict(zip(different.to_list(), counts.to_list(), strict=True)))
 
 
 def check_categories(count: int, name: str) -> None:

@@ -120,13 +120,14 @@ class TermCounts:
         """Those that enough rows have. A row counts once for each of its words that has the fragment."""
         words = self.counts.filter("is_word")
         distinct = words["term"].unique()
-        pairs = [(word, fragment) for word in distinct for fragment in fragments(word)]
-        links = pl.DataFrame(pairs, {"term": pl.String, "fragment": pl.String}, orient="row")
+        of_each = list(map(fragments, distinct.to_list()))
+        owners = np.arange(len(distinct)).repeat(list(map(len, of_each)))
+        links = pl.DataFrame([distinct[owners], pl.Series("fragment", list(chain(*of_each)), pl.String)])
         found = words.join(links, on="term").with_columns(term="fragment", is_word=False)
         # One row may have `anna`, `annas` and `hanna`, so a sum over words cannot tell how many rows do.
-        texts = pl.col("lowest").append(pl.col("highest")).n_unique()
-        fewest = found.group_by("term").agg(pl.max("rows"), texts=texts)
-        common = fewest.filter(pl.max_horizontal("rows", "texts") >= FEWEST_ROWS)
+        texts = pl.concat([found.select("term", "rows", text=end) for end in ("lowest", "highest")])
+        fewest = texts.group_by("term").agg(pl.max("rows"), pl.col("text").n_unique())
+        common = fewest.filter(pl.max_horizontal("rows", "text") >= FEWEST_ROWS)
         return found.join(common, on="term", how="semi").group_by(_KEYS).agg(pl.sum("rows"))
 
     def _telling(self, counts: pl.DataFrame) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 from rosenblatt.messages import Message, Setting, counted, listed, override, quoted
 from rosenblatt.tables.encode.spelling import near_duplicates, rare_spellings
 from rosenblatt.tables.encode.statistics import Statistics
-from rosenblatt.tables.parse.cells import MISSING, as_text, by_column, spread
+from rosenblatt.tables.parse.cells import MISSING, as_text, by_column, present, spread
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column, Schema
 from rosenblatt.tables.table import Table
@@ -104,7 +104,7 @@ def _alone(values: pl.Series, labels: np.ndarray) -> float:
     A gap counts as a value. Each class may have its own stretch of the values at no cost.
     """
     keys = values.to_numpy() if values.dtype.is_numeric() else values.hash().to_numpy()
-    ordered, counts = labels[np.argsort(keys, kind="stable")], np.bincount(labels)
+    ordered, counts = labels[np.argsort(keys)], np.bincount(labels)
     changes = np.count_nonzero(ordered[1:] != ordered[:-1]) - (np.count_nonzero(counts) - 1)
     return float(1 - changes / (len(labels) - np.square(counts).sum() / len(labels)))
 
@@ -132,7 +132,7 @@ def _spellings(column: Column, counts: Mapping[str, int]) -> Iterator[str]:
 
 def _extreme_value(values: pl.Series) -> float | None:
     """The least or the greatest value, if it lies far from a real spread of others."""
-    sample = np.sort(spread(values, SAMPLE_ROWS).drop_nulls().to_numpy())
+    sample = np.sort(present(spread(values, SAMPLE_ROWS)).to_numpy())
     for end in np.array([values.min(), values.max()], dtype=np.float64).tolist():
         others = sample[sample != end]
         is_none = end == 0 and len(others) < 0.7 * len(sample)  # as where most rows have no loan

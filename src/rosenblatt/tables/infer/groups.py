@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from rosenblatt.tables.infer.identifiers import ENOUGH_ROWS
-from rosenblatt.tables.parse.cells import spread
+from rosenblatt.tables.parse.cells import present, spread
 from rosenblatt.training.validation.agreement import agreement
 
 SAMPLES = (1_000, 100_000)
@@ -49,10 +49,12 @@ class Grouping:
     def of(cls, values: pl.Series, classes: NumberedLabels) -> Self:
         for size in SAMPLES:
             sample = spread(values, size)
-            if len(sample) == len(values) or len(sample) - sample.n_unique() >= 100:
+            groups = _numbered(present(sample))
+            n_values = groups.max(initial=-1) + 1 + sample.has_nulls()
+            if len(sample) == len(values) or len(sample) - n_values >= 100:
                 break
-        present = sample.is_not_null().to_numpy()
-        return cls(size, present, _numbered(sample.drop_nulls()), classes.sample(size)[present])
+        is_present = sample.is_not_null().to_numpy() if sample.has_nulls() else np.ones(len(sample), bool)
+        return cls(size, is_present, groups, classes.sample(size)[is_present])
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -61,7 +63,10 @@ class Grouping:
     @cached_property
     def agreement(self) -> float:
         """How far the rows of a group share a label. It is 0 for too few groups, or if chance explains it."""
-        n_classes, n_repeating = len(np.unique(self.classes)), self.sizes[self.sizes > 1].sum()
+        n_classes, n_repeating = (
+            int(np.count_nonzero(np.bincount(self.classes))),
+            self.sizes[self.sizes > 1].sum(),
+        )
         is_filled = len(self.groups) >= max(ENOUGH_ROWS, len(self.present) / 2)
         if not is_filled or len(self.sizes) < max(FEWEST_GROUPS, 2 * n_classes):
             return 0.0

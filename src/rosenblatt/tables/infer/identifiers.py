@@ -8,7 +8,7 @@ import polars as pl
 
 from rosenblatt.tables import limits
 from rosenblatt.tables.infer.names import is_called_counter, is_called_id, is_called_owner
-from rosenblatt.tables.parse.cells import spread
+from rosenblatt.tables.parse.cells import present, spread
 from rosenblatt.tables.schema import Column
 
 ENOUGH_ROWS = 20
@@ -61,8 +61,8 @@ def counts_rows(values: pl.Series, column: Column) -> bool:
     """
     if values.count() < ENOUGH_ROWS or not are_whole_numbers(values, column):
         return False
-    values = values.drop_nulls() if values.has_nulls() else values
-    if len(np.unique(head := values.head(1_000).to_numpy())) < len(head):
+    head = np.sort((values := present(values)).head(1_000).to_numpy())
+    if (head[1:] == head[:-1]).any():
         return False
     numbers = values.to_numpy()
     low, high, mean_gap = numbers.min(), numbers.max(), np.ptp(numbers) / (len(numbers) - 1)
@@ -97,11 +97,12 @@ def are_whole_numbers(values: pl.Series, column: Column) -> bool:
     """Plain ones: an amount of money or of a unit is no identifier."""
     if column.kind != "number" or column.unit or column.symbol:
         return False
-    return not (spread(values, 1_000).to_numpy() % 1 > 0).any()
+    numbers = spread(values, 1_000).to_numpy()
+    return not (numbers > np.floor(numbers)).any()
 
 
 def _are_mostly_different(values: pl.Series, fewest: int, share: float) -> bool:
-    values = values.drop_nulls()
+    values = present(values)
     # The small sample spares most columns the large one.
     samples = (spread(values, cells) for cells in (2_000, SAMPLE_CELLS))
     return all(fewest <= sample.n_unique() > share * len(sample) for sample in samples)

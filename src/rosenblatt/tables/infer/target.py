@@ -1,6 +1,7 @@
 """Choose the column of labels, and refuse one that cannot be."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -11,7 +12,7 @@ from rosenblatt.tables import limits
 from rosenblatt.tables.infer.columns import as_quantity
 from rosenblatt.tables.infer.declared import as_declared
 from rosenblatt.tables.options import ColumnOptions
-from rosenblatt.tables.parse.cells import MISSING, as_text, spread
+from rosenblatt.tables.parse.cells import MISSING, as_text, present, spread
 from rosenblatt.tables.parse.numbers import looks_numeric, parse_numbers
 from rosenblatt.tables.parse.rows import known_text, parse_column
 from rosenblatt.tables.parse.value_labels import with_both_spellings
@@ -96,17 +97,17 @@ def choose_target(
             raise InputError(f"{table.source}: the target {quoted(name)} holds no numbers to predict.")
         return _numeric_target(table, quantity, notices)
     labels = parse_column(table, target)
-    distinct = labels.drop_nulls().unique().sort()
-    may_be_quantity = may_regress and not forced and _is_continuous(labels, distinct, options.target is None)
+    found = _Values.of(labels, guessed=options.target is None)
+    may_be_quantity = may_regress and not forced and found.are_continuous
     if may_be_quantity and (quantity := as_quantity(table, target, False, notices)):
         notice = f"{table.source}: the target {quoted(name)} looks continuous, so it is predicted as a number"
         notices.append(Message(notice, override(Setting("task", "classification")), "."))
         return _numeric_target(table, quantity, notices)
-    if problem := _problem(labels, distinct, guessed=options.target is None, forced=forced):
+    if problem := _problem(found, forced):
         cure = Message("If they are quantities, pass ", Setting("task", "regression"), ". ")
         problem = Message(f"{table.source}: the target {quoted(name)} ", problem, ". ")
         raise InputError(problem, cure if may_be_quantity else "", _suggestion(table, name))
-    notices += _label_notices(table, labels, distinct.to_list())
+    notices += _label_notices(table, labels, found.distinct.to_list())
     return target, labels
 
 
@@ -119,33 +120,48 @@ def _numeric_target(table: Table, target: Column, notices: list[str]) -> tuple[C
     return replace(target, bands=tuple(band_limits(numbers.drop_nulls().to_numpy()).tolist())), numbers
 
 
-def _as_numbers(distinct: pl.Series) -> pl.Series | None:
-    """Some of the labels, if nearly all are numbers."""
+@dataclass(frozen=True, eq=False)
+class _Values:
+    """Those of a column that may be the target. One that was only guessed has to be mostly filled."""
+
+    labels: pl.Series
+    distinct: pl.Series
+    are_too_few: bool
+
+    @classmethod
+    def of(cls, labels: pl.Series, guessed: bool) -> Self:
+        are_too_few = not labels.count() or (guessed and 2 * labels.count() < len(labels))
+        return cls(labels, present(labels.unique()).sort(), are_too_few)
+
+    @cached_property
+    def numbers(self) -> pl.Series | None:
+        """Some of the labels, if nearly all are numbers."""
+        head = spread(self.distinct, 2 * limits.MAX_CLASSES)
+        if (numbers := parse_numbers(head, ".")).has_nulls():
+            numbers = numbers.fill_null(parse_numbers(head, ","))
+        return numbers if numbers.count() > 0.9 * len(head) else None
+
+    @property
+    def are_continuous(self) -> bool:
+        if self.are_too_few or len(self.distinct) <= 2 or self.numbers is None:
+            return False
+        most = min(max(MANY_CLASSES, self.labels.count() / 5), limits.MAX_CLASSES)
+        return len(self.distinct) > most or (self.numbers % 1 != 0).any()
+
+
+def _problem(found: _Values, forced: bool) -> str | None:
+    labels, distinct, n_present = found.labels, found.distinct, found.labels.count()
+    if found.are_too_few:
+        return f"is {'mostly ' if n_present else ''}empty"
     head = spread(distinct, 2 * limits.MAX_CLASSES)
-    numbers = parse_numbers(head, ".").fill_null(parse_numbers(head, ","))
-    return numbers if numbers.count() > 0.9 * len(head) else None
-
-
-def _is_continuous(labels: pl.Series, distinct: pl.Series, guessed: bool) -> bool:
-    if (guessed and 2 * labels.count() < len(labels)) or (numbers := _as_numbers(distinct)) is None:
-        return False
-    many = len(distinct) > min(max(MANY_CLASSES, labels.count() / 5), limits.MAX_CLASSES)
-    return many or (len(distinct) > 2 and (numbers % 1 != 0).any())
-
-
-def _problem(labels: pl.Series, distinct: pl.Series, guessed: bool, forced: bool) -> str | None:
-    present = labels.count()
-    if not present or (guessed and 2 * present < len(labels)):
-        return f"is {'mostly ' if present else ''}empty"
-    head = spread(distinct, 2 * limits.MAX_CLASSES)
-    numeric, continuous = _as_numbers(distinct) is not None, _is_continuous(labels, distinct, guessed)
+    numeric, continuous = found.numbers is not None, found.are_continuous
     if not forced and (example := _list_of_labels(head.to_list(), ";|" if numeric else ";|,")):
         cure = Setting("categorical", [labels.name])
         return Message(
             f"holds lists such as {quoted(example)}. {_ONE_LABEL}. If each list is a class, pass ", cure
         )
-    many = len(distinct) > max(MANY_CLASSES, present / 2)
-    summary = f"{len(distinct):,} different values in {counted(present, 'row')}, such as {listed(head[:3])}"
+    many = len(distinct) > max(MANY_CLASSES, n_present / 2)
+    summary = f"{len(distinct):,} different values in {counted(n_present, 'row')}, such as {listed(head[:3])}"
     if len(distinct) > limits.MAX_CLASSES:
         looks = "looks continuous: it has" if numeric else "has"
         return f"{looks} {summary}, and the limit is {limits.MAX_CLASSES:,} classes"
@@ -177,12 +193,9 @@ def _suggestion(table: Table, instead_of: str) -> str:
     likely = []
     for cells in table.cells.gather_every(len(table) // 2_000 + 1):
         if cells.name != instead_of and not cells.dtype.is_nested():
-            labels = known_text(cells, Column(cells.name, "category"))
-            distinct = labels.drop_nulls().unique()
-            classes = len(distinct)
-            if 2 <= classes <= min(MANY_CLASSES, len(labels) // 2) and not _problem(
-                labels, distinct, True, False
-            ):
+            found = _Values.of(known_text(cells, Column(cells.name, "category")), guessed=True)
+            classes = len(found.distinct)
+            if 2 <= classes <= min(MANY_CLASSES, len(cells) // 2) and not _problem(found, forced=False):
                 likely.append((name_key(cells.name) not in _TELLING_NAMES, classes, cells.name))
     if not likely:
         return Message(

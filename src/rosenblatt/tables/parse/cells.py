@@ -46,17 +46,20 @@ def as_text(cells: pl.Series, missing: Collection[str] = ()) -> pl.Series:
     if cells.dtype == pl.Duration:
         return _without(_spelled_durations(cells), missing)
     text = cells.dt.to_string("%H:%M:%S%.f") if cells.dtype == pl.Time else cells.cast(pl.String)
+    if (spellings := _different_cells(text)) is None:
+        return _all_tidied(text, missing)
+    tidy = _all_tidied(spellings, missing)
+    return text if tidy.equals(spellings) else text.replace_strict(spellings, tidy, default=None)
+
+
+def _all_tidied(text: pl.Series, missing: Collection[str]) -> pl.Series:
     if len(text) <= SHORT_COLUMN:
         plain = (cell and tidied(cell) for cell in text.to_list())
         return pl.Series(text.name, [None if cell in missing else cell for cell in plain], pl.String)
-    spellings = distinct(text)
-    tidy = spellings.str.strip_chars(PADDING)
-    if (tidy.str.len_bytes() != tidy.str.len_chars()).any():
+    tidy = text.str.strip_chars(PADDING)
+    if tidy.str.len_bytes().sum() != tidy.str.len_chars().sum():
         tidy = tidy.str.normalize("NFC")
-    tidy = _without(tidy, missing)
-    if spellings is text:
-        return tidy
-    return text if tidy.equals(spellings) else text.replace_strict(spellings, tidy, default=None)
+    return _without(tidy, missing)
 
 
 def tidied(cell: str) -> str:
@@ -71,22 +74,28 @@ def _spelled_durations(cells: pl.Series) -> pl.Series:
     return ("-" + text).zip_with(micro < 0, text).alias(cells.name)
 
 
-def distinct(cells: pl.Series) -> pl.Series:
-    """Every value of a column at least once. Repeats are taken out only where that saves time."""
-    if len(cells) < LONG_COLUMN or spread(cells, 2_000).n_unique() > 1_000:
-        return cells
-    return cells.unique().drop_nulls()
+def _different_cells(text: pl.Series) -> pl.Series | None:
+    """None where too few repeat for it to save time."""
+    if len(text) <= SHORT_COLUMN or (len(text) >= LONG_COLUMN and spread(text, 2_000).n_unique() > 1_000):
+        return None
+    different = present(text.unique())
+    return different if 2 * len(different) <= len(text) else None
+
+
+def present(cells: pl.Series) -> pl.Series:
+    """Without the nulls. Most columns have none, and are spared a call to Polars' engine."""
+    return cells.drop_nulls() if cells.has_nulls() else cells
 
 
 def spread(cells: pl.Series, most: int) -> pl.Series:
     """A sample from all along a column, the same every time. Random gaps keep it out of step with cycles."""
-    return cells if len(cells) <= most else cells.gather(_spread_positions(len(cells), most))
+    return cells if len(cells) <= most else cells[_spread_positions(len(cells), most)]
 
 
 @lru_cache(maxsize=8)
 def _spread_positions(length: int, count: int) -> pl.Series:
     edges = np.linspace(0, length, count + 1).astype(np.int64)
-    return pl.Series(np.random.RandomState(0).randint(edges[:-1], edges[1:]))
+    return pl.Series(np.random.RandomState(0).randint(edges[:-1], edges[1:]), dtype=pl.UInt32)
 
 
 def _without(text: pl.Series, spellings: Collection[str]) -> pl.Series:

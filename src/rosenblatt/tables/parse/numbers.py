@@ -17,6 +17,7 @@ _WITH_UNIT = r"^[+−-]?\d(?:[\d.,\s']*\d)?(\s*[\p{L}°][\p{L}°/²³.]{0,11})$"
 _NUMBER_LIKE = re.compile(
     rf"([(+−-]\s?)?[{SYMBOLS}]?\s?[(-]?[.,]?\d([\d.,\s']*\d)?\.?([eE][+-]?\d+)?\s?[{SYMBOLS}]?[)-]?|[+-]?inf"
 )
+_MAY_BE_DRESSED = r"^[^a-df-z]*\p{N}[^a-df-z]*$"  # a digit, and no small letter but that of an exponent
 LEADING_ZERO = r"^0[0-9]+$"
 
 
@@ -30,9 +31,10 @@ def parse_numbers(text: pl.Series, decimal: Decimal, unit: str = "") -> pl.Serie
     if unit:
         text = text.str.strip_suffix(unit).str.strip_chars_end()
     plain = parse_plain(text, decimal)
-    rest = (plain.is_null() & text.is_not_null()).arg_true()
-    rest = rest.filter(text.gather(rest).str.contains(r"\p{N}")) if len(rest) else rest
-    return plain.scatter(rest, _parse_dressed(text.gather(rest), decimal)) if len(rest) else plain
+    if plain.count() == text.count():
+        return plain
+    rest = (plain.is_null() & text.str.contains(_MAY_BE_DRESSED)).arg_true()
+    return plain.scatter(rest, _parse_dressed(text[rest], decimal)) if len(rest) else plain
 
 
 def parse_plain(text: pl.Series, decimal: Decimal) -> pl.Series:
@@ -63,14 +65,16 @@ def hundredths(values: pl.Series) -> pl.Series:
 
 
 def _parse_dressed(text: pl.Series, decimal: Decimal) -> pl.Series:
-    bare = (
-        text.str.normalize("NFKC")
+    undressed = (
+        pl.first()
+        .str.normalize("NFKC")
         .str.replace_many(["−", "–", "’"], ["-", "-", "'"])
         .str.replace_all(r"^([(+-]) +| +([)-])$", "${1}${2}")
         .str.replace(rf"^([(+-]?)(?:{_BEFORE}) ?| ?[{SYMBOLS}]([)-]?)$", "${1}${2}")
         .str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
         .str.replace(r"^([+-]) +", "${1}")
     )
-    thousands = "," if decimal == "." else "."
+    bare, thousands = pl.first(), "," if decimal == "." else "."
     digits = bare.str.replace_all(f"[ '{thousands}]", "").str.replace(",", ".", literal=True)
-    return digits.cast(pl.Float64, strict=False).set(~bare.str.contains(_SHAPES[decimal]), None)
+    values = pl.when(bare.str.contains(_SHAPES[decimal])).then(digits.cast(pl.Float64, strict=False))
+    return text.to_frame().select_seq(undressed).select_seq(values).to_series()

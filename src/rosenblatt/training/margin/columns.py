@@ -11,7 +11,7 @@ from rosenblatt.kernels.base import formulas
 from rosenblatt.kernels.base.rows import as_rows
 from rosenblatt.kernels.columns import raise_to_farthest
 from rosenblatt.matrices import Matrix, read_only, sample_rows
-from rosenblatt.training.blocks import Block
+from rosenblatt.training.blocks import Block, take_rows
 from rosenblatt.training.scaling import ColumnStats, Scaling
 from rosenblatt.training.sources import Source
 
@@ -58,7 +58,7 @@ def robust_stats(block: Block, earlier: ColumnStats | None = None) -> ColumnStat
 
 def _sample(matrix: Matrix, most: int) -> Matrix:
     rows = sample_rows(matrix, most)
-    return matrix if len(rows) == matrix.shape[0] else matrix[rows]
+    return matrix if len(rows) == matrix.shape[0] else take_rows(matrix, rows)
 
 
 def _medians_and_deviations(sample: Matrix, fewest: int) -> tuple[np.ndarray, np.ndarray]:

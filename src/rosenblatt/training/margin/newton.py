@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MOST_STEPS, MOST_HALVINGS, LEAST_FALL = 50, 40, 1e-4
+_CACHED_VALUES = 2**15
 _ROUNDING = 1e-12  # keeps columns that are copies of each other from making the equations singular
 
 
@@ -57,20 +58,32 @@ class LogisticProblem:
         return np.log(total) - scores[self.labels, np.arange(len(total))], odds[-len(coef) :] / total
 
     def _newton_step(self, coef: np.ndarray) -> np.ndarray:
-        (n_scores, width), probabilities = coef.shape, self._forward(coef)[1]
+        n_scores, probabilities = len(coef), self._forward(coef)[1]
         truth = self.labels == np.arange(max(n_scores, 2))[-n_scores:, None]
         gradient = ((probabilities - truth) * self.weights) @ self.values.T + self.precisions * (
             coef - self.start
         )
         pulls, rooted = np.tile(self.precisions, n_scores), self.values * np.sqrt(self.weights)
-        spread = (np.sqrt(probabilities * (1 - probabilities))[:, None] * rooted).reshape(coef.size, -1)
         hessian = np.zeros((coef.size, coef.size))
-        if n_scores > 1:
-            between = (probabilities[:, None] * rooted).reshape(coef.size, -1)
-            hessian -= between @ between.T
-        for own in (slice(k * width, (k + 1) * width) for k in range(n_scores)):
-            hessian[own, own] = spread[own] @ spread[own].T
+        for first in range(0, len(self.labels), at_once := max(_CACHED_VALUES // coef.size, 1)):
+            some = slice(first, first + at_once)
+            hessian += _hessian(probabilities[:, some], rooted[:, some])
         scales = np.sqrt(hessian.diagonal() + pulls)
         scaled = (hessian + np.diag(pulls)) / scales / scales[:, None] + _ROUNDING * np.eye(coef.size)
         step = np.linalg.solve(scaled, gradient.ravel() / scales) / scales
         return -step.reshape(coef.shape)
+
+
+def _hessian(probabilities: np.ndarray, rooted: np.ndarray) -> np.ndarray:
+    """Of the loss of some rows, whose values have been multiplied by the roots of their weights."""
+    n_scores, width = len(probabilities), len(rooted)
+    if n_scores == 1:
+        spread = np.sqrt(probabilities * (1 - probabilities)) * rooted
+        return spread @ spread.T
+    between = probabilities[:, None] * rooted
+    within = (between * (1 - probabilities)[:, None]).reshape(n_scores * width, -1) @ rooted.T
+    between = between.reshape(n_scores * width, -1)
+    hessian = -(between @ between.T)
+    for own in (slice(k * width, (k + 1) * width) for k in range(n_scores)):
+        hessian[own, own] = within[own]
+    return hessian

@@ -166,7 +166,15 @@ class TailFit:
 
     def _beyond_bounds(self, block: Block) -> Any:
         bounds = np.array([self.line.stats.lows, self.line.stats.highs])
-        return sparse.coo_array(within_bounds(block.matrix, bounds) - block.matrix)
+        if sparse.issparse(matrix := block.matrix):
+            return sparse.coo_array(within_bounds(matrix, bounds) - matrix)
+        rows, columns = np.divmod(
+            np.flatnonzero((matrix < bounds[0]) | (matrix > bounds[1])), matrix.shape[1]
+        )
+        values = matrix[rows, columns]
+        return sparse.coo_array(
+            (np.clip(values, *bounds[:, columns]) - values, (rows, columns)), matrix.shape
+        )
 
     def _row_losses(self, block: Block) -> _RowLosses:
         weights = self.line.weights

@@ -164,6 +164,8 @@ def mark_held(
 
     `earlier` counts each class's rows in the pieces before this one.
     """
+    if not quotas.any():
+        return np.zeros(len(codes), bool)
     here = np.bincount(codes, minlength=len(counts))
     # Only the runs that reach into this piece are looked at, and of each only the row that is drawn.
     first, last = (rank * quotas // np.maximum(counts, 1) for rank in (earlier, earlier + here - 1))

@@ -102,7 +102,7 @@ class Residuals:
         return figure(math.sqrt(loss))
 
     def with_fewer_scores(self, every: int) -> Self:
-        return replace(self, sample=self.sample.gather_every(every))
+        return self if every == 1 else replace(self, sample=self.sample.gather_every(every))
 
     def metrics(self, classes: Sequence[str] = (), independence: float = 1.0) -> Errors:
         """In the intervals, each row counts as `independence` rows. `baseline_mae` is that of the sample."""

@@ -9,10 +9,11 @@ from rosenblatt.messages import Message, Setting, override, quoted
 from rosenblatt.tables.infer.kinds.dates import guess_date_or_time
 from rosenblatt.tables.infer.kinds.prose import is_text
 from rosenblatt.tables.options import Decimal
-from rosenblatt.tables.parse.cells import FALSE, TRUE, as_text, spread, without_gaps
+from rosenblatt.tables.parse.cells import FALSE, TRUE, as_text, present, spread, without_gaps
 from rosenblatt.tables.parse.dates import zone_offsets
 from rosenblatt.tables.parse.numbers import (
     LEADING_ZERO,
+    looks_numeric,
     parse_numbers,
     parse_plain,
     shows_mark,
@@ -56,11 +57,11 @@ def holds_codes(table: Table, column: Column) -> bool:
     cells = table.cells[column.name]
     if cells.dtype != pl.String or column.name in table.numbers:
         return False
-    text, weights = _count(spread(cells.drop_nulls(), SAMPLE_CELLS), column)
+    text, weights = _count(spread(present(cells), SAMPLE_CELLS), column)
     whole = text.str.contains(_DIGITS)
-    others = text.filter(~whole)
-    numbers = parse_numbers(others, ".").count() + parse_numbers(others, ",").count()
-    return not numbers and 2 * weights.filter(whole).sum() > weights.sum()
+    if 2 * weights.filter(whole).sum() <= weights.sum():
+        return False
+    return not any(parse_numbers(text.filter(~whole), decimal).count() for decimal in get_args(Decimal))
 
 
 def guess_kind(table: Table, column: Column, numeric: bool = False) -> ColumnGuess:
@@ -77,7 +78,7 @@ def guess_kind(table: Table, column: Column, numeric: bool = False) -> ColumnGue
     guess = _guess_cells(table, column, cells, numeric)
     if guess.column.kind not in ("date", "time"):
         return guess
-    minutes = (zone_offsets(spread(cells.drop_nulls(), SAMPLE_CELLS)).drop_nulls().unique() * 60).round()
+    minutes = (zone_offsets(spread(present(cells), SAMPLE_CELLS)).drop_nulls().unique() * 60).round()
     return ColumnGuess(replace(guess.column, typed=True, zones=tuple(sorted(set(minutes.cast(pl.Int64))))))
 
 
@@ -91,7 +92,7 @@ def _guess_cells(table: Table, column: Column, cells: pl.Series, numeric: bool) 
         )
     if (kind := _declared_kind(cells.dtype)) and not (numeric and kind == "category"):
         return ColumnGuess(replace(column, kind=kind))
-    sample = spread(cells.drop_nulls(), SAMPLE_CELLS)
+    sample = spread(present(cells), SAMPLE_CELLS)
     if cells.dtype == pl.String and (plain := _plain_numbers(sample, column)):
         return plain
     text, weights = _count(sample, column)
@@ -123,8 +124,10 @@ def _declared_kind(dtype: pl.DataType) -> Kind | None:
 
 def _plain_numbers(cells: pl.Series, column: Column) -> ColumnGuess | None:
     """The commonest case, decided cheaply: a wide table has thousands of such columns."""
+    if cells.is_empty() or not looks_numeric(cells[0]):
+        return None
     for decimal in get_args(Decimal):
-        if len(cells) and not any(parse_plain(own, decimal).has_nulls() for own in (cells[:1], cells)):
+        if not any(parse_plain(own, decimal).has_nulls() for own in (cells[:1], cells)):
             if cells.str.contains(LEADING_ZERO).any():
                 return None
             marked = cells.filter(cells.str.contains(decimal, literal=True)).head(100)
@@ -143,7 +146,7 @@ def _count(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
 
 
 def _is_boolean(text: pl.Series) -> bool:
-    words = set(text.head(20).str.to_lowercase())
+    words = set(map(str.lower, text.head(20).to_list()))
     both = words & set(TRUE) and words & set(FALSE)
     return words <= _TRUTH_SETS[0] or (bool(both) and any(words <= known for known in _TRUTH_SETS))
 
