@@ -23,7 +23,7 @@ from rosenblatt.tables.encode.words import slices
 from rosenblatt.tables.parse.rows import Rows
 from rosenblatt.tables.schema import Column, Schema
 
-ALWAYS_DENSE = 100
+ALWAYS_DENSE, ROWS_IN_CACHE = 100, 1024
 LARGEST_MEAN_FRACTION = 1.5
 YEARS_FOR_SEASONS = 2  # a month that has come twice is a season, and not just a stretch of time
 YEARS_OF_BIRTHDAYS = 20  # dates that span more are likelier to give an age than the time of the row
@@ -287,9 +287,11 @@ def _dense(shape: tuple[int, int], numbers: dict[int, pl.Series], ones: Ones) ->
         frame = pl.DataFrame({str(j): own.cast(pl.Float64) for j, own in numbers.items()})
         matrix = frame.to_numpy(order="c", writable=True)
     else:
-        matrix = np.zeros(shape)
-        for position, column in numbers.items():
-            matrix[:, position] = column.to_numpy()
+        matrix, arrays = np.zeros(shape), {position: own.to_numpy() for position, own in numbers.items()}
+        for first in range(0, shape[0], ROWS_IN_CACHE):
+            some = slice(first, first + ROWS_IN_CACHE)
+            for position, values in arrays.items():
+                matrix[some, position] = values[some]
     for rows, columns in ones:
         matrix[rows, columns] = 1.0
     return matrix

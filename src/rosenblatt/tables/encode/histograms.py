@@ -123,9 +123,11 @@ class PieceSample:
     n_rows: int
 
     @classmethod
-    def of(cls, values: pl.DataFrame, schema: Schema, n_pieces: int) -> Self:
+    def of(cls, values: pl.DataFrame, schema: Schema, n_pieces: int, is_whole: bool = False) -> Self:
+        """A table that `is_whole`, and in this process, needs no sorting."""
         most = max(min(SAMPLED_ROWS, SAMPLED_CELLS // max(values.width, 1)), 200) // n_pieces + 1
-        return cls(compared_values(values, schema, most).select(pl.all().sort()), len(values))
+        sample = compared_values(values, schema, most)
+        return cls(sample if is_whole else sample.select(pl.all().sort()), len(values))
 
 
 def joined_samples(samples: Sequence[PieceSample]) -> pl.DataFrame:

@@ -103,10 +103,8 @@ def positions(texts: pl.Series, known: Sequence[str]) -> np.ndarray:
     if found.null_count() > texts.null_count():
         fits = respellings(texts.filter(found.is_null()).drop_nulls().unique(), known)
         found = texts.replace(fits).cast(choices, strict=False) if fits else found
-    codes = found.to_physical()
-    return (
-        codes.cast(pl.Int64).fill_null(-1).to_numpy() if codes.has_nulls() else codes.to_numpy().astype(int)
-    )
+    codes = found.to_physical().to_numpy()  # with NaN for a null
+    return (np.fmax(codes, -1) if found.has_nulls() else codes).astype(int)
 
 
 def natural_order(texts: Iterable[str]) -> tuple[str, ...]:

@@ -71,9 +71,12 @@ def leak_notices(source: str, schema: Schema, rows: Rows) -> list[str]:
     sample = rows.take(np.random.default_rng(0).choice(len(rows), min(len(rows), SAMPLE_ROWS), replace=False))
     assert sample.labels is not None
     labels = schema.target.as_classes(sample.labels).rank("dense").to_numpy() - 1
-    if np.count_nonzero(np.bincount(labels) >= FEWEST_OF_A_CLASS) < 2:
+    if np.count_nonzero((counts := np.bincount(labels)) >= FEWEST_OF_A_CLASS) < 2:
         return []
-    found = {column.name: _alone(sample.values[column.name], labels) for column in columns}
+    # How often neighbours in the order of a column's values share a label: 0 by chance, and 1 always.
+    # Each class may have its own stretch of the values at no cost.
+    by_chance, free = len(labels) - counts @ counts / len(labels), np.count_nonzero(counts) - 1
+    found = {own.name: 1 - (_changes(sample.values[own.name], labels) - free) / by_chance for own in columns}
     deciding = [name for name, own in found.items() if own >= ALL_BUT_DECIDES]
     others = [own for own in found.values() if own < ALL_BUT_DECIDES]
     if not 0 < len(deciding) <= min(MOST_LEAKS, len(schema.columns) - 1) or max(
@@ -98,15 +101,10 @@ def leak_notices(source: str, schema: Schema, rows: Rows) -> list[str]:
     ]
 
 
-def _alone(values: pl.Series, labels: np.ndarray) -> float:
-    """How often neighbours in the order of the values share a label: 0 by chance, and 1 always.
-
-    A gap counts as a value. Each class may have its own stretch of the values at no cost.
-    """
-    keys = values.to_numpy() if values.dtype.is_numeric() else values.hash().to_numpy()
-    ordered, counts = labels[np.argsort(keys)], np.bincount(labels)
-    changes = np.count_nonzero(ordered[1:] != ordered[:-1]) - (np.count_nonzero(counts) - 1)
-    return float(1 - changes / (len(labels) - np.square(counts).sum() / len(labels)))
+def _changes(values: pl.Series, labels: np.ndarray) -> int:
+    """Of the label, from row to row in the order of the values. A gap counts as a value."""
+    ordered = labels.take((values if values.dtype.is_numeric() else values.hash()).to_numpy().argsort())
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 def spelling_notices(source: str, schema: Schema, statistics: Statistics) -> list[str]:

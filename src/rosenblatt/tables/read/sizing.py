@@ -17,11 +17,10 @@ def text_bytes(cells: pl.DataFrame) -> Counter[str]:
     return Counter({own.name: int(own.str.len_bytes().sum()) for own in cells if own.dtype == pl.String})
 
 
-def even_runs(cells: pl.DataFrame, n_rows: int) -> list[slice]:
-    """Runs of rows that will each encode to about `PIECE_VALUES` at most."""
-    texts = text_bytes(cells)
+def even_runs(width: int, n_rows: int, texts: Counter[str]) -> list[slice]:
+    """Runs of rows that will each encode to about `PIECE_VALUES` at most, given their `text_bytes`."""
     # A category gives a few values, and free text about one for each byte.
-    values = n_rows * (cells.width + 3 * len(texts)) + texts.total()
+    values = n_rows * (width + 3 * len(texts)) + texts.total()
     size = max(-(-n_rows // (values // PIECE_VALUES + 1)), 1)
     return [slice(first, first + size) for first in range(0, max(n_rows, 1), size)]
 
@@ -29,7 +28,7 @@ def even_runs(cells: pl.DataFrame, n_rows: int) -> list[slice]:
 def evened(tables: Iterable[Table]) -> Iterator[Table]:
     """Small files joined, and pieces that would encode to many values cut up."""
     for table in with_small_files_joined(tables):
-        if len(runs := even_runs(table.cells, len(table))) == 1:
+        if len(runs := even_runs(table.cells.width, len(table), text_bytes(table.cells))) == 1:
             yield table
         else:
             numbers = np.arange(len(table)) // runs[0].stop

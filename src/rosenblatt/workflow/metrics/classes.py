@@ -120,7 +120,7 @@ class Outcomes:
             math.nan if losses is None else float((losses * weights).sum()),
             math.nan if losses is None else float((losses * losses * weights).sum()),
             float(weights @ weights),
-            pl.DataFrame(ranking),
+            pl.DataFrame(list(map(pl.Series, ranking, ranking.values()))),
         )
 
     def __add__(self, other: Self) -> Self:

@@ -90,9 +90,9 @@ class LabelledPieces(TableGuess):
         """Count what the columns hold in every row of these pieces."""
         schema, label_counts, samples = guess.schema, {}, []
         statistics, prints = Statistics.of_nothing(schema), Prints()
-        counts = store.map(
-            partial(_on_rows, partial(_count, schema, text_bytes, len(numbers)), to_rows), numbers
-        )
+        is_whole = isinstance(store, Loaded) and len(numbers) == 1
+        count = partial(_count, schema, text_bytes, len(numbers), is_whole)
+        counts = store.map(partial(_on_rows, count, to_rows), numbers)
         for number, (own, own_prints, sample) in zip(
             numbers, _reported(counts, len(numbers), "counting", report), strict=True
         ):
@@ -125,14 +125,15 @@ class LabelledPieces(TableGuess):
 
     @classmethod
     def in_memory(cls, table: Labelled) -> Self:
-        pieces = [table.rows.take(run) for run in sizing.even_runs(table.rows.values, len(table.rows))]
+        sizes = sizing.text_bytes(table.rows.values)
+        pieces = list(map(table.rows.take, sizing.even_runs(table.rows.values.width, len(table.rows), sizes)))
         return cls.counted(
             TableGuess.of(table),
             Loaded(pieces),
             range(len(pieces)),
             lambda own: own,
             lambda _: None,
-            sizing.text_bytes(table.rows.values),
+            sizes,
         )
 
     def map(self, function: Callable[[int, Rows], Result], stage: str) -> Iterator[Result]:
@@ -156,13 +157,10 @@ class LabelledPieces(TableGuess):
 
 
 def _count(
-    schema: Schema, text_bytes: Counter[str], n_pieces: int, number: int, rows: Rows
+    schema: Schema, text_bytes: Counter[str], n_pieces: int, is_whole: bool, number: int, rows: Rows
 ) -> tuple[Statistics, Prints, PieceSample]:
-    return (
-        Statistics.of(rows, schema, text_bytes),
-        Prints.of(rows),
-        PieceSample.of(rows.values, schema, n_pieces),
-    )
+    sample = PieceSample.of(rows.values, schema, n_pieces, is_whole)
+    return Statistics.of(rows, schema, text_bytes), Prints.of(rows), sample
 
 
 def _on_rows(
