@@ -112,7 +112,7 @@ def test_a_table_in_memory_gives_the_same_result_in_pieces(seed, with_gaps, size
     whole = train(mixed_table(seed, with_gaps), seed=seed)
     with (
         mock.patch("rosenblatt.tables.read.sizing.PIECE_VALUES", size),
-        mock.patch("rosenblatt.workflow.training.validation.outcomes.ROWS_AT_ONCE", size // 2),
+        mock.patch("rosenblatt.workflow.training.validation.sides.ROWS_AT_ONCE", size // 2),
         mock.patch("rosenblatt.training.blocks._VALUES_PER_COPY", size // 4),
     ):
         cut = train(mixed_table(seed, with_gaps), seed=seed)

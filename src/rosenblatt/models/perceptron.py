@@ -214,15 +214,15 @@ class Perceptron(LinearClassifier, LogOddsClassifier, OnlineClassifier, LineMode
         rule, run, rows_seen = self._trained_rule(source, train, features)
         memory, averaged = rule.memory(), self.average and run.stop_reason != "clean_epoch"
         weights = rule.with_zeros(memory) if averaged else memory.last
-        sample, is_batch = SampleLoss(source, rule), run.stop_reason == "partial_fit"
+        sample, is_batch = SampleLoss.after(run, source, rule), run.stop_reason == "partial_fit"
         factor = self._memory.calibration if is_batch else sample.calibration(averaged)
         self._memory, self._log_odds = replace(memory.counting_as(rows_seen), calibration=factor), True
         self._adopt(weights.times(factor))
         if self.margin:  # the textbook rule stays as it is
-            long_rows = sample.long_rows()
+            long_rows = sample.long_rows
             self._refit_tails(source, rule, long_rows, TailFit.refitted)
-            if not is_batch and rows_seen == source.shape[0] and self._guards_against_noise(source):
-                self._shrink(source, rule, long_rows)
+            if not is_batch and rows_seen == source.shape[0]:
+                self._shrink(source, rule, run, sample)
             self._refit_tails(source, rule, long_rows, TailFit.with_unsure_tails_frozen)
         self._finish(source, rule, features)
         return run

@@ -20,6 +20,7 @@ class Run:
     counts: np.ndarray  # (mistakes, updates) per epoch
     stop_reason: StopReason
     unvisited: int = 0  # rows that the last epoch never came to
+    stopping: Stopping | None = None
 
 
 class Checkpoint(Protocol):
@@ -59,7 +60,7 @@ def run_to_stop(
             checkpoint.store({"arrays": rule.arrays(), "reason": reason, **progress})
         mistakes = int(counts[-1, 0]) if rule.counts_mistakes else None
         report(Progress(stopping.epochs, stopping.max_iter, mistakes, stopping.loss))
-    return Run(np.concatenate(stretches), reason, stopping.unvisited)
+    return Run(np.concatenate(stretches), reason, stopping.unvisited, stopping)
 
 
 def make_history(counts: np.ndarray, n_rows: int, unvisited: int = 0) -> np.recarray:

@@ -19,7 +19,7 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.loop import Checkpoint, Run
 from rosenblatt.training.margin import trials
 from rosenblatt.training.margin.inputs import Inputs
-from rosenblatt.training.margin.loss import LongRows, LossStopping
+from rosenblatt.training.margin.loss import LossStopping, SampleLoss
 from rosenblatt.training.margin.memory import Memory, weighted_by_age
 from rosenblatt.training.margin.penalty import Penalty
 from rosenblatt.training.margin.rule import MarginRule
@@ -28,11 +28,13 @@ from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping, unfinished
+from rosenblatt.training.validation.rehearsal import RehearsedStopping, rehearsed
 
 
 class LineModel(LinearModel, MarginModel):
     """`Perceptron` describes the settings. A subclass supplies `_learn`, `_gain` and `_column_stats`."""
 
+    average: bool
     standardize: bool
     fit_intercept: bool
     penalty: Literal["l2", "l1", "elasticnet"] | None
@@ -83,17 +85,26 @@ class LineModel(LinearModel, MarginModel):
         super()._widen(wider)
         self.coef_ = wider.columns(self.coef_)
 
-    def _guards_against_noise(self, source: Source) -> bool:
-        """Whether it could learn its rows by heart, and the caller has not said how to deal with that."""
+    @property
+    def _guards_against_noise(self) -> bool:
+        """Unless the caller has said how to keep it from learning its rows by heart."""
         left_to_us = self.penalty is None and self.half_life is None and self.n_iter_no_change is not None
-        is_small = not source.is_mixed and source.shape[0] <= trials.MOST_ROWS
-        return left_to_us and is_small and self.fit_intercept and not self._is_trial
+        return left_to_us and self.fit_intercept
 
-    def _shrink(self, source: Source, rule: MarginRule, long_rows: LongRows) -> None:
-        settings = self.get_params() | {"random_state": self._seed, "verbose": False, "monotonic_cst": None}
-        fit = partial(_trial, type(self), settings, getattr(self, "classes_", None))
-        facts = rule.target, rule.n_weights, long_rows, self._seed
-        if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
+    def _shrink(self, source: Source, rule: MarginRule, run: Run, sample: SampleLoss) -> None:
+        """After a first fit."""
+        if self._is_trial or not self._guards_against_noise:
+            return
+        line, memory = self._weights(), None
+        rehearsal = run.stopping.rehearsal if isinstance(run.stopping, RehearsedStopping) else None
+        if not source.is_mixed and source.shape[0] <= trials.MOST_ROWS:
+            settings = {"random_state": self._seed, "verbose": False, "monotonic_cst": None}
+            fit = partial(_trial, type(self), self.get_params() | settings, getattr(self, "classes_", None))
+            facts = rule.target, rule.n_weights, sample.long_rows, self._seed, rehearsal
+            memory = source.on_one(trials.Trials(line, self._memory, fit, *facts).shrunk)
+        elif rehearsal:
+            memory = trials.shrunk_past(self._memory, line, rehearsal.factor, rehearsal.constant)
+        if memory:
             self._memory = memory
             self._adopt(memory.average)
 
@@ -144,7 +155,10 @@ class LineModel(LinearModel, MarginModel):
     def _stopping(self, source: Source, rule: MarginRule) -> Stopping:
         if self.n_iter_no_change is None:
             return Stopping(self.max_iter, source.shape[0], can_settle=rule.can_settle)
-        return LossStopping(self.max_iter, source, rule, self.n_iter_no_change)
+        is_usual = self.shuffle and self.average and self._gain() and not self.n_iter_no_change
+        may_rehearse = is_usual and self._guards_against_noise and not rule.visits
+        planned = rehearsed(source, rule, self.max_iter, self._seed) if may_rehearse else None
+        return planned or LossStopping(self.max_iter, source, rule, self.n_iter_no_change)
 
     def _advice_at_max_iter(self) -> Message | None:
         if self.converged_ or self.n_iter_no_change is None:

@@ -43,6 +43,7 @@ from rosenblatt.training.recording import Recorder
 from rosenblatt.training.scaling import ColumnStats
 from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.stopping import Stopping
+from rosenblatt.training.validation.rehearsal import rehearsed
 
 
 class UnitModel(TabularModel, MarginModel):
@@ -224,9 +225,11 @@ class UnitModel(TabularModel, MarginModel):
             memory = Memory(line, line, float(n_rows))
         else:  # nothing to test, as with words alone
             plain = setup.line_rule()
-            stopping = LossStopping(TUNING.most_line_epochs, source, plain, patience=0)
+            planned = rehearsed(source, plain, TUNING.most_line_epochs, self._seed) if self.shuffle else None
+            stopping = planned or LossStopping(TUNING.most_line_epochs, source, plain, patience=0)
             run = self._run(source, stopping, plain, callback, checkpoint)
-            line = plain.memory().average.times(SampleLoss(source, plain).calibration(average=True))
+            line = plain.memory().average.times(SampleLoss.after(run, source, plain).calibration(True))
+            line = planned.rehearsal.shrunk(line) if planned else line
             memory = replace(plain.memory(), last=line, average=line).counting_as(n_rows)
             tables = np.empty((*plan.wiring.shape, n_scores), np.float32)
         self.line_ = line.require_finite()

@@ -103,12 +103,12 @@ class LinearRegressor(OnlineRegressor, LineModel):
     def _learn(self, source: Source, train: Train, features: Features | None = None) -> Run:
         rule, run, rows_seen = self._trained_rule(source, train, features)
         memory, is_batch = rule.memory(), run.stop_reason == "partial_fit"
-        sample = None if is_batch else SampleLoss(source, rule)
+        sample = None if is_batch else SampleLoss.after(run, source, rule)
         if sample and sample.favours_last():
             memory = replace(memory, average=memory.last)
         self._memory = memory.counting_as(rows_seen)
         self._adopt(rule.with_zeros(memory) if self.average else memory.last)
-        if sample and rows_seen == source.shape[0] and self._guards_against_noise(source):
-            self._shrink(source, rule, sample.long_rows())
+        if sample and rows_seen == source.shape[0]:
+            self._shrink(source, rule, run, sample)
         self._finish(source, rule, features)
         return run

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.special import entr
 from rosenblatt.kernels.margin import sum_losses
 from rosenblatt.matrices import sample_rows
 from rosenblatt.training.blocks import Block
+from rosenblatt.training.loop import Run
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.sources import Source
 from rosenblatt.training.stopping import Stopping, StopReason
@@ -21,7 +22,6 @@ SAMPLED_ROWS = 8192
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
 # must also beat memorising, which gains half the weights per row in all, and MEMORISING of that each time.
 LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
-NOISY = 0.65  # of the entropy. Where the first epoch leaves less loss, there is less noise to memorise
 # On separable rows the loss falls for ever. So past this much work, the gain has to grow with the work.
 CHEAP_EPOCHS, CHEAP_VISITS = 64, 250_000
 LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
@@ -60,6 +60,11 @@ class SampleLoss:
         self._rule, self._n_rows = rule, source.shape[0]
         self._apply = source.hold(partial(_prepared_sample, rule))
 
+    @classmethod
+    def after(cls, run: Run, source: Source, rule: MarginRule) -> "SampleLoss":
+        """The one that the run stopped by, if any."""
+        return run.stopping.sample if isinstance(run.stopping, LossStopping) else cls(source, rule)
+
     def measure(self, average: bool = True) -> float:
         """The mean loss of the averaged weights or else the last, with any penalty."""
         return self._apply(partial(_mean_loss, self._rule, average=average)) + self._rule.cost()
@@ -72,6 +77,7 @@ class SampleLoss:
         """The loss of a model that knows only the classes' shares, or the mean."""
         return self._apply(_entropy)
 
+    @cached_property
     def long_rows(self) -> LongRows:
         return self._apply(partial(_long_rows, self._rule))
 
@@ -142,8 +148,8 @@ class LossStopping(Stopping):
 
     def __init__(self, max_iter: int, source: Source, rule: MarginRule, patience: int) -> None:
         super().__init__(max_iter, source.shape[0], can_settle=rule.can_settle)
-        self._rule, self._loss, self._patience = rule, SampleLoss(source, rule), patience
-        self._entropy = 1 if rule.target.is_numeric else self._loss.entropy()
+        self._rule, self.sample, self._patience = rule, SampleLoss(source, rule), patience
+        self._entropy = 1 if rule.target.is_numeric else self.sample.entropy()
         self._least_gain = LEAST_GAIN * self._entropy
         memorised = min(rule.n_weights / self.n_rows / 2, MOST_MEMORISED)
         self._memorising = MEMORISING * memorised / (1 - memorised)  # it grows faster as the rows run out
@@ -186,16 +192,9 @@ class LossStopping(Stopping):
     def _last_gain(self) -> float:
         return self.memory[self.memory[:, 2] > 0, 0][-1]
 
-    def _noise(self) -> float:
-        """From 0 to 1, for wide rows such as words. A loss from a later epoch has memorising in it."""
-        (visits, loss, _), rule = self.memory[0], self._rule
-        if rule.target.is_numeric or visits > self.n_rows or 4 * rule.n_weights < self.n_rows:
-            return 1.0
-        return min(loss / (NOISY * self._entropy or 1), 1.0)
-
     def _has_levelled_off(self, visits: int) -> bool:
         is_numeric = self._rule.target.is_numeric
-        self.loss = loss = self._loss.measure(average=not (is_numeric and self._loss.favours_last()))
+        self.loss = loss = self.sample.measure(average=not (is_numeric and self.sample.favours_last()))
         if is_numeric:  # as a log-likelihood, so that a gain is a share of the RMSE
             loss = math.log(loss + LEAST_SQUARED_ERROR) / 2
         gained = True
@@ -205,6 +204,6 @@ class LossStopping(Stopping):
             effort = max(min(epochs, epochs / CHEAP_EPOCHS + visits / CHEAP_VISITS), 1)
             # The rule counts a mixed epoch as one partition's visits, which is how far it moves the weights.
             repeating = self._rule.visits - self._first_visit > self.n_rows + 0.5
-            gained = gain > self._least_gain * effort + self._memorising * self._noise() * repeating
+            gained = gain > self._least_gain * effort + self._memorising * repeating
         self.memory = np.vstack([self.memory, [visits, loss, gained]])
         return not gained and visits - self._last_gain() >= self._patience * self.n_rows

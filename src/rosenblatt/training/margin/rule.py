@@ -58,6 +58,7 @@ class MarginRule(Rule):
             past.visits + steps.n_rows,
             inputs.square_length,
         )
+        self._first_step = first_step
         biases = _to_lanes(last.intercept[:, None], NEVER).ravel()
         self.state = margin.MarginState(
             weights=_to_lanes(last.coef),
@@ -112,6 +113,10 @@ class MarginRule(Rule):
         state.weights[:] = charged
         self._extras["pull_sums"] += (now - then) * pulls
         self._extras["uncharged"][0] = 0
+
+    def scale_steps(self, factor: float) -> None:
+        """From now on, make them this many times as large as the settings say."""
+        self.state = self.state._replace(first_step=factor * self._first_step)
 
     def _step_at(self, sum_squared_updates: float) -> float:
         return self.state.first_step / math.sqrt(1 + sum_squared_updates / self.state.patience)

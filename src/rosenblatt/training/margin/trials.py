@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin.loss import LongRows
 from rosenblatt.training.margin.memory import Memory
 from rosenblatt.training.targets import Target
 from rosenblatt.training.validation.copies import MOST_ROWS_EACH
+from rosenblatt.training.validation.rehearsal import Rehearsal
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
 
@@ -31,6 +34,7 @@ class Trials:
     n_weights: int
     long_rows: LongRows
     seed: int
+    rehearsal: Rehearsal | None
 
     def shrunk(self, block: Block) -> Memory | None:
         """The past of a line that is shrunk toward the constant, or None if it does best as it is."""
@@ -39,8 +43,11 @@ class Trials:
         are_plain = block.groups is None and block.weights is None
         if are_plain and self.long_rows.gain * len(block) > MOST_ROWS_EACH * clear:
             return None  # however many of the rows are copies
-        splitter, scores = Splitter.of(block), self.line.scores(block.matrix)
-        shrinking = Shrinking.of(block, splitter, self.target)
+        splitter = Splitter.of(block)
+        # A sample has too few rows of each group, and of each tail, to show what the line makes of them.
+        if self.rehearsal and splitter.groups is None and not len(extreme):
+            return shrunk_past(self.memory, self.line, self.rehearsal.factor, self.rehearsal.constant)
+        scores, shrinking = self.line.scores(block.matrix), Shrinking.of(block, splitter, self.target)
         if shrinking.gain(scores) > clear:
             return None
         if not (folds := splitter.validation(ENOUGH_WITH_TAILS if len(extreme) else ENOUGH_ROWS, self.seed)):
@@ -49,9 +56,17 @@ class Trials:
         lines = (self.fit(block.take(fold.kept)) for fold in folds)
         found = [line.scores(block.matrix[rows]) for line, rows in zip(lines, held, strict=True)]
         factor = shrinking.factor(held, found, abs(scores[extreme] - shrinking.constant).max(initial=0))
-        if factor == 1:
-            return None
-        line = self.line.shrunk(factor, shrinking.constant)
-        # Further rows will bring noise of their own. A past that counts for more shrinks that too.
-        more = len(block) / splitter.n_independent() / max(factor, LEAST_TRUST)
-        return Memory(line, line, more * self.memory.visits, more * self.memory.sum_squared_updates)
+        rows_each = len(block) / splitter.n_independent()
+        return shrunk_past(self.memory, self.line, factor, shrinking.constant, rows_each)
+
+
+def shrunk_past(
+    memory: Memory, line: Weights, factor: float, constant: np.ndarray, rows_each: float = 1.0
+) -> Memory | None:
+    """None for a `factor` of 1. `rows_each` is the number of rows for each independent one."""
+    if factor == 1:
+        return None
+    line = line.shrunk(factor, constant)
+    # Further rows will bring noise of their own. A past that counts for more shrinks that too.
+    more = rows_each / max(factor, LEAST_TRUST)
+    return Memory(line, line, more * memory.visits, more * memory.sum_squared_updates)

@@ -4,6 +4,7 @@ With many weights for its rows, as with a few patients, many rare categories or 
 outdo, a model fits its own rows far better than new ones.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -59,6 +60,15 @@ class Shrinking:
         costs += min(CAUTION, min(costs) / 10) * _FACTORS
         costs += np.minimum(_FACTORS * boldest, MOST_LOSS) / 2
         return float(_FACTORS[np.argmin(costs)])
+
+    def least_loss(self, rows: np.ndarray, scores: np.ndarray, most: float) -> tuple[float, float]:
+        """As a share of the constant's, and the factor that gives it, which is at `most`."""
+        least, best = math.inf, most
+        for factor in _FACTORS[most >= _FACTORS].tolist():
+            if (loss := self._loss(rows, scores, factor)) >= least:
+                break
+            least, best = loss, factor
+        return least / (self._loss(rows, scores, 0.0) or 1), best
 
     def _loss(self, rows: np.ndarray, scores: np.ndarray, factor: float) -> float:
         losses = self.target.losses(self.constant + factor * (scores - self.constant), self.labels[rows])
