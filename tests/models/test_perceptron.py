@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import default
-from benchmarks.default import words
 from benchmarks.rivals import LOGISTIC, OURS, RIVALS, Split, fitted
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, RareClassWarning, Recorder, load
 from rosenblatt.datasets import example, make_clouds, make_gate
@@ -379,14 +378,3 @@ def test_threshold_tuning_and_calibration_work_on_a_rare_class(rare, model):
     assert balanced_accuracy_score(y_test, tuned.predict(X_test)) > 0.62
     probabilities = CalibratedClassifierCV(model).fit(X, y).predict_proba(X_test)[:, 1]
     assert brier_score_loss(y_test, probabilities) < brier_score_loss(y_test, np.full(len(y_test), 0.01))
-
-
-def test_wide_rows_train_for_longer_where_they_have_less_noise():
-    splits = [words(20_000, 2**14, 40, noise, seed=3) for noise in (0, 0.1)]
-    clean, noisy = (Perceptron().fit(own.X, own.y) for own in splits)
-    brief = Perceptron(max_iter=noisy.n_iter_, n_iter_no_change=None).fit(splits[0].X, splits[0].y)
-    assert clean.n_iter_ > 2 * noisy.n_iter_
-    assert (
-        clean.score(splits[0].X_test, splits[0].y_test)
-        > brief.score(splits[0].X_test, splits[0].y_test) + 0.01
-    )

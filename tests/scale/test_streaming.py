@@ -19,9 +19,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file
 
+from benchmarks.default import words
 from rosenblatt import ClassicPerceptron, InputError, Perceptron, load
 from rosenblatt.datasets import example
 from rosenblatt.scale import disk
+from rosenblatt.scale.scratch import Scratch
 from rosenblatt.tables.read import pieces
 from rosenblatt.training.blocks import Block
 from rosenblatt.training.margin import columns
@@ -51,6 +53,32 @@ def test_the_cache_gives_back_every_row_once(table, layout, n_blocks, seed):
     assert_array_equal(
         sparse.vstack([sparse.csr_matrix(batch.matrix) for batch in batches]).toarray(), X[order]
     )
+
+
+@given(st.lists(st.tuples(st.binary(max_size=9), st.binary(max_size=9)), max_size=8))
+def test_scratch_room_is_reused_only_once_it_is_released(pairs):
+    with closing(Scratch()) as scratch:
+        starts, places = [scratch.append(first) for first, _ in pairs], []
+        for start, (first, second) in zip(starts, pairs, strict=True):
+            assert scratch.read(start, len(first)) == first
+            scratch.release(start + len(first))
+            places.append(scratch.append(second))
+        for place, (_, second) in zip(places, pairs, strict=True):
+            assert scratch.read(place, len(second)) == second
+        if all(len(second) <= len(first) for first, second in pairs):
+            assert max(places, default=0) <= sum(len(first) for first, _ in pairs)
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"threshold": "recall=0.8"}, {"cv": 2}, {"class_weight": "balanced"}, {"test": ...}], ids=str
+)
+def test_a_cache_that_overwrites_the_parsed_pieces_changes_nothing(birds, tmp_path, monkeypatch, how):
+    rare = birds.drop("wing").with_columns(pl.col("kind").replace("kite", "gull"))[:3600]
+    path = as_csv(rare, tmp_path)
+    how = {name: path if value is ... else value for name, value in how.items()}
+    quick = train(path, stream=True, **how).summary
+    monkeypatch.setattr(Scratch, "release", lambda *_: None)
+    assert quick == train(path, stream=True, **how).summary
 
 
 def test_every_batch_of_a_sorted_input_is_a_fair_sample():
@@ -272,6 +300,17 @@ def test_a_resumed_run_equals_an_unbroken_one(birds, tmp_path, model, stopped):
     assert_array_equal(resumed.model.coef_, unbroken.model.coef_)
     assert_array_equal(resumed.model.estimator.history_, unbroken.model.estimator.history_)
     assert resumed.summary.holdout == unbroken.summary.holdout
+
+
+def test_a_wide_line_resumes_with_the_epochs_and_steps_of_its_rehearsal(tmp_path):
+    split, path = words(3000, 2**11, 10, noise=0), str(tmp_path / "t.svm")
+    dump_svmlight_file(split.X, split.y, path)
+    settings = {"stream": True, "holdout": 0, "checkpoint": tmp_path / "kept"}
+    unbroken = train(path, stream=True, holdout=0)
+    with pytest.raises(KeyboardInterrupt):
+        train(path, callback=interrupt_at(3)[0], **settings)
+    assert unbroken.summary.epochs > 4
+    assert_array_equal(train(path, resume=True, **settings).model.coef_, unbroken.model.coef_)
 
 
 def test_a_checkpoint_of_other_data_or_settings_is_refused_and_kept(birds, tmp_path):

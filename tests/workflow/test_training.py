@@ -8,11 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, special
 from sklearn import metrics
+from sklearn.base import clone
 
-from rosenblatt import Perceptron, datasets
+from rosenblatt import AssociationPerceptron, ClassicPerceptron, Perceptron, datasets
 from rosenblatt.scores import log_losses
 from rosenblatt.tables import ColumnOptions
 from rosenblatt.tables.parse.rows import Rows
+from rosenblatt.training import sources
+from rosenblatt.training.blocks import Block
 from rosenblatt.training.validation.splitting import mark_held, scrambled
 from rosenblatt.workflow import train
 from rosenblatt.workflow.metrics import Outcomes
@@ -120,6 +123,33 @@ def test_a_table_in_memory_gives_the_same_result_in_pieces(seed, with_gaps, size
     np.testing.assert_allclose(cut.model.coef_, whole.model.coef_, rtol=1e-6)
     assert cut.summary.holdout.confusion == whole.summary.holdout.confusion
     assert cut.summary.notices == whole.summary.notices != ()
+
+
+@pytest.fixture
+def kept_in_place(monkeypatch):
+    """Make 3,000 rows count as too many to copy."""
+    monkeypatch.setattr(sources, "SAMPLED_ROWS", 500)
+    monkeypatch.setattr(sources, "MOST_VALUES_COPIED", 1000)
+    monkeypatch.setattr(sources, "VALUES_GATHERED", 4000)
+
+
+@pytest.mark.usefixtures("kept_in_place")
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("model", [Perceptron(), ClassicPerceptron(max_iter=3), AssociationPerceptron()])
+def test_held_rows_that_stay_in_place_have_no_say_in_the_fit(model, layout):
+    random = np.random.default_rng(0)
+    X, held = random.normal(size=(3000, 4)), random.random(3000) < 0.3
+    y = (X[:, 0] + X[:, 1] ** 2 + random.normal(size=3000) > 1).astype(np.int32)
+
+    def scores(matrix, labels):
+        with sources.InMemory(Block(layout(matrix), labels, held=held)).without_held() as kept:
+            assert not isinstance(kept, sources.InMemory)
+            return clone(model).fit_source(kept, np.arange(2)).decision_function(X)
+
+    found = scores(X, y)
+    assert np.array_equal(found, scores(np.where(held[:, None], 100 - X, X), y ^ held))
+    on_a_copy = clone(model).fit(X[~held], y[~held]).decision_function(X)
+    assert np.mean((found > 0) == (on_a_copy > 0)) > 0.95
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -20,3 +20,12 @@ def test_short_columns_are_tidied_as_long_ones_are(values):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cells, "SHORT_COLUMN", -1)
         assert short == tidied()
+
+
+@given(st.lists(CELLS, min_size=1, max_size=8))
+def test_tidying_each_different_cell_once_equals_tidying_them_all(values):
+    def tidied(column):
+        return cells.as_text(pl.Series("x", column, pl.String), cells.MISSING).to_list()
+
+    repeats = cells.SHORT_COLUMN + 1
+    assert tidied(values * repeats) == tidied(values) * repeats
