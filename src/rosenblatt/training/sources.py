@@ -158,7 +158,7 @@ class _KeptInPlace(Source):
 
     def scan(self, function: Callable[[Block], Result], features: bool = True) -> Iterator[Result]:
         block = self._block if features else self._block.with_matrix(np.empty((len(self._block), 0)))
-        parts = np.array_split(self._rows, len(self._rows) // SAMPLED_ROWS + 1)
+        parts = np.array_split(self._rows, 4 * len(self._rows) // SAMPLED_ROWS + 1)
         return (function(_unmarked(block, rows)) for rows in parts)
 
     def on_one(self, function: Callable[[Block], Result]) -> Result:

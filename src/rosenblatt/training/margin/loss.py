@@ -1,12 +1,12 @@
 """The loss on a sample of the training rows: it decides when to stop, and checks the probabilities."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-import scipy
 from scipy.special import entr
 
 from rosenblatt.kernels.margin import sum_losses
@@ -19,6 +19,7 @@ from rosenblatt.training.stopping import Stopping, StopReason
 from rosenblatt.training.targets import class_totals
 
 SAMPLED_ROWS = 8192
+CALIBRATION_STEP = 0.02  # of the logarithm of the factor
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
 # must also beat memorising, which gains half the weights per row in all, and MEMORISING of that each time.
 LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
@@ -128,15 +129,17 @@ def _mean_loss(rule: MarginRule, sample: Block, average: bool = True) -> float:
 def _calibration(rule: MarginRule, average: bool, n_rows: int, sample: Block) -> float:
     scores = rule.scores(sample, average)
 
-    def loss(log_factor: float) -> float:
-        return _loss(scores, sample, math.exp(log_factor))
+    @cache
+    def loss(steps: int) -> float:
+        return _loss(scores, sample, math.exp(-steps * CALIBRATION_STEP))
 
-    if loss(-0.02) > (plain := loss(0)):
+    if loss(1) > loss(0):
         return 1.0
-    lowest = -2.0 if rule.state.soft else -2 - math.log1p(float(abs(scores[:, 0]).mean()))
-    best = scipy.optimize.minimize_scalar(loss, bounds=(lowest, 0), method="bounded", options={"xatol": 0.01})
+    most = 2.0 if rule.state.soft else 2 + math.log1p(float(abs(scores[:, 0]).mean()))
+    # It has one minimum. To import SciPy's search for it would take longer than most fits.
+    best = bisect_left(range(round(most / CALIBRATION_STEP)), True, key=lambda k: loss(k + 1) >= loss(k))
     chance = 0 if len(sample) == n_rows else SIGNIFICANT_GAIN * np.square(sample.examples().weights).sum()
-    return math.exp(best.x) if plain - best.fun > chance else 1.0
+    return math.exp(-best * CALIBRATION_STEP) if loss(0) - loss(best) > chance else 1.0
 
 
 class LossStopping(Stopping):

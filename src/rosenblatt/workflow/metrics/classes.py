@@ -13,7 +13,7 @@ from rosenblatt.scores import fires_at_zero, log_losses, winners
 from rosenblatt.tables.model import TableModel
 from rosenblatt.workflow.metrics.uncertainty import Range, around_bounded, around_loss, around_share
 
-MOST_SCORES, SCORE_DIGITS = 500_000, 4  # past so many, scores that agree to so many digits are pooled
+MOST_SCORES, SCORE_BITS = 500_000, 11  # past so many, scores that agree to so many binary digits are pooled
 LEAST_DIFFERENCE = 0.02  # between two losses, however many rows there are
 
 
@@ -124,10 +124,11 @@ class Outcomes:
         )
 
     def __add__(self, other: Self) -> Self:
-        ranking = pl.concat([self.ranking, other.ranking])
+        ranking = self.ranking.vstack(other.ranking)
         if ranking.height > MOST_SCORES:
-            rounded = ranking.with_columns(pl.col("score").round_sig_figs(SCORE_DIGITS))
-            ranking = rounded.group_by("score", "positive").sum()
+            digits, powers = np.frexp(ranking["score"].to_numpy())
+            rounded = np.ldexp(np.rint(digits * 2**SCORE_BITS), powers - SCORE_BITS)
+            ranking = ranking.with_columns(score=rounded).group_by("score", "positive").sum()
         return type(self)(
             self.counts + other.counts,
             self.confusion + other.confusion,
