@@ -127,7 +127,7 @@ def test_a_table_in_memory_gives_the_same_result_in_pieces(seed, with_gaps, size
 
 @pytest.fixture
 def kept_in_place(monkeypatch):
-    """Make 3,000 rows count as too many to copy."""
+    """Make over 1,500 rows count as too many to copy."""
     monkeypatch.setattr(sources, "SAMPLED_ROWS", 500)
     monkeypatch.setattr(sources, "MOST_VALUES_COPIED", 1000)
     monkeypatch.setattr(sources, "VALUES_GATHERED", 4000)
@@ -150,6 +150,17 @@ def test_held_rows_that_stay_in_place_have_no_say_in_the_fit(model, layout):
     assert np.array_equal(found, scores(np.where(held[:, None], 100 - X, X), y ^ held))
     on_a_copy = clone(model).fit(X[~held], y[~held]).decision_function(X)
     assert np.mean((found > 0) == (on_a_copy > 0)) > 0.95
+
+
+@pytest.mark.parametrize(
+    "name", ["perceptron", "association", "ensemble", "classic", "multistart", "kernel", "multilayer"]
+)
+def test_every_model_is_measured_alike_on_rows_that_stay_in_place(name, request):
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    table = np.c_[X, X[:, 0] > X[:, 1]][abs(X[:, 0] - X[:, 1]) > 0.1]
+    on_a_copy = train(table, name).summary.holdout_accuracy
+    request.getfixturevalue("kept_in_place")
+    assert train(table, name).summary.holdout_accuracy == pytest.approx(on_a_copy, abs=0.01)
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -25,7 +25,7 @@ from rosenblatt.training.blocks import Block
 from rosenblatt.training.ensemble.members import Networks
 from rosenblatt.training.loop import Run
 from rosenblatt.training.progress import Callback, Progress, reporter
-from rosenblatt.training.sources import Source
+from rosenblatt.training.sources import InMemory, Source
 from rosenblatt.training.targets import Target
 
 
@@ -74,7 +74,7 @@ class EnsembleModel(TabularModel):
 
     def _fit(self, source: Source, callback: Callback | None, features: Features | None = None) -> None:
         block, features, seed = source.whole(), self._described(features), self._draw_seed()
-        target = self._target(source)
+        target = self._target(source := InMemory(block))  # both members go by the numbers of its rows
         n_groups, depth = choose_shape("auto", "auto", len(block), target.n_scores)
         n_groups *= 2 if len(block) >= TUNING.many_rows else 1  # beside the network, they take little time
         rows = PilotRows.of(block, target, n_groups, seed)
