@@ -176,13 +176,18 @@ class _KeptInPlace(Source):
         return self._block.without_held()
 
     def epochs(self, rule: Rule, seed: int | None) -> Epochs:
-        order = visiting_order(rule, self._block, seed, self._rows)
-        if isinstance(order, RunOrder):
-            return _GatheredEpochs(rule, self._block, order, ())
-        return InMemory(self._copy).epochs(rule, seed)
+        return epochs_among(rule, self._block, self._rows, seed)
 
     def derived(self, derive: Callable[[Block], Block]) -> AbstractContextManager[Source]:
         return nullcontext(_KeptInPlace(derive(self._block.numbered(0))))
+
+
+def epochs_among(rule: Rule, block: Block, rows: np.ndarray, seed: int | None) -> Epochs:
+    """Over these rows of a block. Those of a large one are not copied, if the rule can gather them."""
+    order = visiting_order(rule, block, seed, rows)
+    if isinstance(order, RunOrder):
+        return _GatheredEpochs(rule, block, order, ())
+    return InMemory(_unmarked(block, rows)).epochs(rule, seed)
 
 
 def _unmarked(block: Block, rows: np.ndarray) -> Block:

@@ -93,18 +93,14 @@ class LineModel(LinearModel, MarginModel):
 
     def _shrink(self, source: Source, rule: MarginRule, run: Run, sample: SampleLoss) -> None:
         """After a first fit."""
-        if self._is_trial or not self._guards_against_noise:
-            return
-        line, memory = self._weights(), None
         rehearsal = run.stopping.rehearsal if isinstance(run.stopping, RehearsedStopping) else None
-        if not source.is_mixed and source.shape[0] <= trials.MOST_ROWS:
-            settings = {"random_state": self._seed, "verbose": False, "monotonic_cst": None}
-            fit = partial(_trial, type(self), self.get_params() | settings, getattr(self, "classes_", None))
-            facts = rule.target, rule.n_weights, sample.long_rows, self._seed, rehearsal
-            memory = source.on_one(trials.Trials(line, self._memory, fit, *facts).shrunk)
-        elif rehearsal:
-            memory = trials.shrunk_past(self._memory, line, rehearsal.factor, rehearsal.constant)
-        if memory:
+        is_small = not source.is_mixed and source.shape[0] <= trials.MOST_ROWS
+        if self._is_trial or not (rehearsal or (is_small and self._guards_against_noise)):
+            return
+        settings = self.get_params() | {"random_state": self._seed, "verbose": False, "monotonic_cst": None}
+        fit = partial(_trial, type(self), settings, getattr(self, "classes_", None))
+        facts = rule.target, rule.n_weights, sample.long_rows, self._seed, rehearsal
+        if memory := source.on_one(trials.Trials(self._weights(), self._memory, fit, *facts).shrunk):
             self._memory = memory
             self._adopt(memory.average)
 

@@ -23,6 +23,7 @@ CALIBRATION_STEP = 0.02  # of the logarithm of the factor
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
 # must also beat memorising, which gains half the weights per row in all, and MEMORISING of that each time.
 LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
+NOISY = 0.65  # of the entropy. Where the first epoch leaves less loss, there is less noise to memorise
 # On separable rows the loss falls for ever. So past this much work, the gain has to grow with the work.
 CHEAP_EPOCHS, CHEAP_VISITS = 64, 250_000
 LEAST_VISITS = 25_000  # fewer are too noisy to judge by, and cost nothing
@@ -195,6 +196,13 @@ class LossStopping(Stopping):
     def _last_gain(self) -> float:
         return self.memory[self.memory[:, 2] > 0, 0][-1]
 
+    def _noise(self) -> float:
+        """From 0 to 1, for wide rows such as words. A loss from a later epoch has memorising in it."""
+        (visits, loss, _), rule = self.memory[0], self._rule
+        if rule.target.is_numeric or visits > self.n_rows or 4 * rule.n_weights < self.n_rows:
+            return 1.0
+        return min(loss / (NOISY * self._entropy or 1), 1.0)
+
     def _has_levelled_off(self, visits: int) -> bool:
         is_numeric = self._rule.target.is_numeric
         self.loss = loss = self.sample.measure(average=not (is_numeric and self.sample.favours_last()))
@@ -207,6 +215,6 @@ class LossStopping(Stopping):
             effort = max(min(epochs, epochs / CHEAP_EPOCHS + visits / CHEAP_VISITS), 1)
             # The rule counts a mixed epoch as one partition's visits, which is how far it moves the weights.
             repeating = self._rule.visits - self._first_visit > self.n_rows + 0.5
-            gained = gain > self._least_gain * effort + self._memorising * repeating
+            gained = gain > self._least_gain * effort + self._memorising * self._noise() * repeating
         self.memory = np.vstack([self.memory, [visits, loss, gained]])
         return not gained and visits - self._last_gain() >= self._patience * self.n_rows

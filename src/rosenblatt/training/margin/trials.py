@@ -43,11 +43,10 @@ class Trials:
         are_plain = block.groups is None and block.weights is None
         if are_plain and self.long_rows.gain * len(block) > MOST_ROWS_EACH * clear:
             return None  # however many of the rows are copies
-        splitter = Splitter.of(block)
-        # A sample has too few rows of each group, and of each tail, to show what the line makes of them.
-        if self.rehearsal and splitter.groups is None and not len(extreme):
-            return shrunk_past(self.memory, self.line, self.rehearsal.factor, self.rehearsal.constant)
-        scores, shrinking = self.line.scores(block.matrix), Shrinking.of(block, splitter, self.target)
+        if self.rehearsal and not len(extreme):  # its one fold has too few rows of each tail
+            return self._past(self.rehearsal.factor, self.rehearsal.constant, self.rehearsal.rows_each)
+        splitter, scores = Splitter.of(block), self.line.scores(block.matrix)
+        shrinking = Shrinking.of(block, splitter, self.target)
         if shrinking.gain(scores) > clear:
             return None
         if not (folds := splitter.validation(ENOUGH_WITH_TAILS if len(extreme) else ENOUGH_ROWS, self.seed)):
@@ -56,17 +55,13 @@ class Trials:
         lines = (self.fit(block.take(fold.kept)) for fold in folds)
         found = [line.scores(block.matrix[rows]) for line, rows in zip(lines, held, strict=True)]
         factor = shrinking.factor(held, found, abs(scores[extreme] - shrinking.constant).max(initial=0))
-        rows_each = len(block) / splitter.n_independent()
-        return shrunk_past(self.memory, self.line, factor, shrinking.constant, rows_each)
+        return self._past(factor, shrinking.constant, len(block) / splitter.n_independent())
 
-
-def shrunk_past(
-    memory: Memory, line: Weights, factor: float, constant: np.ndarray, rows_each: float = 1.0
-) -> Memory | None:
-    """None for a `factor` of 1. `rows_each` is the number of rows for each independent one."""
-    if factor == 1:
-        return None
-    line = line.shrunk(factor, constant)
-    # Further rows will bring noise of their own. A past that counts for more shrinks that too.
-    more = rows_each / max(factor, LEAST_TRUST)
-    return Memory(line, line, more * memory.visits, more * memory.sum_squared_updates)
+    def _past(self, factor: float, constant: np.ndarray, rows_each: float) -> Memory | None:
+        """`rows_each` is the number of rows for each independent one."""
+        if factor == 1:
+            return None
+        line = self.line.shrunk(factor, constant)
+        # Further rows will bring noise of their own. A past that counts for more shrinks that too.
+        more = rows_each / max(factor, LEAST_TRUST)
+        return Memory(line, line, more * self.memory.visits, more * self.memory.sum_squared_updates)

@@ -43,6 +43,12 @@ class Shrinking:
         """Enough of a fold's rows to judge by."""
         return held[:: len(held) * len(self.constant) // MOST_JUDGED_SCORES + 1]
 
+    def n_telling(self) -> float:
+        """How many rows the constant's loss is spread over. It is few with a rare class or a heavy tail."""
+        scores = np.broadcast_to(self.constant, (len(self.labels), len(self.constant)))
+        losses = self.weights * self.target.losses(scores, self.labels)
+        return float(losses.sum() ** 2 / (losses @ losses or 1))
+
     def gain(self, scores: np.ndarray) -> float:
         """How far the summed loss of all the rows lies below the constant's."""
         rows = np.arange(len(scores))
