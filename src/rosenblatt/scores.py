@@ -1,5 +1,6 @@
 """What scores mean. They have a column for each class or, with two classes, one column for the second."""
 
+import copy
 import math
 from typing import Any
 
@@ -37,14 +38,13 @@ def within_bounds(matrix: Any, bounds: np.ndarray) -> Any:
     """A float64 copy, with no value below its column's `bounds[0]` or above its `bounds[1]`."""
     if isinstance(matrix, np.ndarray):
         return np.minimum(np.maximum(matrix, bounds[0]), bounds[1])
-    values = np.minimum(
-        np.maximum(matrix.data, bounds[0].take(matrix.indices)), bounds[1].take(matrix.indices)
-    )
-    bounded = scipy.sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    lowest, highest = bounds.take(matrix.indices, axis=1)
+    bounded = copy.copy(matrix)  # SciPy's checks of a new matrix would take longer than scoring a row
+    bounded.data = np.minimum(np.maximum(matrix.data, lowest), highest)
     # Where 0 lies outside the bounds, the zeros that are not stored have to move too.
-    zeros = np.clip(0.0, *bounds)
-    moved = np.flatnonzero(zeros)
-    if len(moved) and np.count_nonzero((zeros != 0).take(matrix.indices)) < len(moved) * matrix.shape[0]:
+    moved = np.flatnonzero((bounds[0] > 0) | (bounds[1] < 0))
+    if np.count_nonzero((lowest > 0) | (highest < 0)) < len(moved) * matrix.shape[0]:
+        zeros = np.clip(0.0, *bounds)
         rows, columns = np.nonzero(bounded[:, moved].toarray() == 0)
         bounded += scipy.sparse.csr_array((zeros[moved[columns]], (rows, moved[columns])), shape=matrix.shape)
     return bounded

@@ -4,6 +4,7 @@ A plain number stands for itself, and `one_cell.py` reads plain dates, texts and
 cell means, and which key is which column, it asks of the general path once, and remembers.
 """
 
+import copy
 import datetime
 import decimal
 import re
@@ -31,7 +32,8 @@ _UNMARKED, _AT_MOST_A_POINT = re.compile(r"[^.,]*"), re.compile(r"[^.,]*(\.\d+[^
 
 class RowEncoder:
     def __init__(self, encoding: Encoding) -> None:
-        self._encoding, self._width, self._is_sparse = encoding, encoding.width, encoding.is_sparse
+        self._encoding, self._width = encoding, encoding.width
+        self._empty_row = scipy.sparse.csr_matrix((1, self._width)) if encoding.is_sparse else None
         numbers = [column for column in encoding.schema.columns if column.kind == "number"]
         # Any other decimal mark in one cell can change how the next is read.
         self._stands_alone = _AT_MOST_A_POINT if all(own.decimal == "." for own in numbers) else _UNMARKED
@@ -125,11 +127,12 @@ class RowEncoder:
         return Cell(rows.values.item(), (span.start + places).tolist(), numbers.tolist(), pieces.notices)
 
     def _matrix(self, places: list[int], numbers: list[float]) -> Any:
-        if self._is_sparse:
+        if self._empty_row is not None:
             values = np.array(numbers, np.float64)
-            stored = np.array(places, np.int32)[values != 0]
-            ends = np.array([0, len(stored)], np.int32)
-            return scipy.sparse.csr_matrix((values[values != 0], stored, ends), shape=(1, self._width))
+            row = copy.copy(self._empty_row)  # SciPy's checks of a new matrix take as long as the encoding
+            row.data, row.indices = values[values != 0], np.array(places, np.int32)[values != 0]
+            row.indptr = np.array([0, len(row.data)], np.int32)
+            return row
         matrix = np.zeros((1, self._width))
         matrix[0].put(places, numbers)
         return matrix

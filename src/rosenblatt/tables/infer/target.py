@@ -131,7 +131,8 @@ class _Values:
     @classmethod
     def of(cls, labels: pl.Series, guessed: bool) -> Self:
         are_too_few = not labels.count() or (guessed and 2 * labels.count() < len(labels))
-        return cls(labels, present(labels.unique()).sort(), are_too_few)
+        distinct = present(labels.unique(maintain_order=True))
+        return cls(labels, distinct.sort() if len(distinct) <= limits.MAX_CLASSES else distinct, are_too_few)
 
     @cached_property
     def numbers(self) -> pl.Series | None:
