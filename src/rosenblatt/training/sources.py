@@ -176,7 +176,9 @@ class _KeptInPlace(Source):
         return self._block.without_held()
 
     def epochs(self, rule: Rule, seed: int | None) -> Epochs:
-        return epochs_among(rule, self._block, self._rows, seed)
+        if rule.gathers:
+            return epochs_among(rule, self._block, self._rows, seed)
+        return InMemory(self._copy).epochs(rule, seed)  # which `whole` may have made already
 
     def derived(self, derive: Callable[[Block], Block]) -> AbstractContextManager[Source]:
         return nullcontext(_KeptInPlace(derive(self._block.numbered(0))))

@@ -23,6 +23,7 @@ CALIBRATION_STEP = 0.02  # of the logarithm of the factor
 # Doubling the visits has to lower the loss by LEAST_GAIN of the classes' entropy. After the first epoch it
 # must also beat memorising, which gains half the weights per row in all, and MEMORISING of that each time.
 LEAST_GAIN, MEMORISING, MOST_MEMORISED = 0.001, 0.17, 0.28
+MOST_ROWS_A_WEIGHT = 4  # for rows to count as wide
 NOISY = 0.65  # of the entropy. Where the first epoch leaves less loss, there is less noise to memorise
 # On separable rows the loss falls for ever. So past this much work, the gain has to grow with the work.
 CHEAP_EPOCHS, CHEAP_VISITS = 64, 250_000
@@ -199,7 +200,11 @@ class LossStopping(Stopping):
     def _noise(self) -> float:
         """From 0 to 1, for wide rows such as words. A loss from a later epoch has memorising in it."""
         (visits, loss, _), rule = self.memory[0], self._rule
-        if rule.target.is_numeric or visits > self.n_rows or 4 * rule.n_weights < self.n_rows:
+        if (
+            rule.target.is_numeric
+            or visits > self.n_rows
+            or MOST_ROWS_A_WEIGHT * rule.n_weights < self.n_rows
+        ):
             return 1.0
         return min(loss / (NOISY * self._entropy or 1), 1.0)
 

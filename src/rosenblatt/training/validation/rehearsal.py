@@ -14,14 +14,13 @@ import numpy as np
 from rosenblatt.matrices import require_finite
 from rosenblatt.predictors.line import Weights
 from rosenblatt.training.blocks import Block
-from rosenblatt.training.margin.loss import CHEAP_EPOCHS, GROWTH
+from rosenblatt.training.margin.loss import CHEAP_EPOCHS, GROWTH, MOST_ROWS_A_WEIGHT
 from rosenblatt.training.margin.rule import MarginRule
 from rosenblatt.training.sources import Source, epochs_among
 from rosenblatt.training.stopping import Stopping, StopReason
 from rosenblatt.training.validation.shrinking import Shrinking
 from rosenblatt.training.validation.splitting import Splitter
 
-MOST_ROWS_A_WEIGHT = 4
 LONG_TABLE = 50_000  # past so many rows, a second run repays its time only where the columns outnumber them
 FEWEST_ROWS = 1000
 FEWEST_TELLING = 300  # which a rare class reaches with about 200 rows
